@@ -1,0 +1,1 @@
+//! The mnemolog command and its MCP server.

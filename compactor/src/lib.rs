@@ -1,0 +1,1 @@
+//! Internal to mnemolog: decides what episodes teach, and never writes.

@@ -1,0 +1,1 @@
+//! Internal to mnemolog: packs memories into a token budget.

@@ -1,0 +1,1 @@
+//! An embedded, event-sourced memory database for AI agents.

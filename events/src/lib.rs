@@ -1,0 +1,1 @@
+//! Internal to mnemolog: the vocabulary of memories, with its validation and encoding.

@@ -1,0 +1,1 @@
+//! Internal to mnemolog: importers, exporters and the audit page.

@@ -1,0 +1,1 @@
+//! Internal to mnemolog: the views of a log, and ranking.

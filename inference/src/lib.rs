@@ -1,0 +1,1 @@
+//! Internal to mnemolog: embedders, rerankers, chat models and token counters.

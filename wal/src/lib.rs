@@ -1,0 +1,1 @@
+//! Internal to mnemolog: durable, chained, erasable logs.
