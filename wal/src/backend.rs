@@ -1,0 +1,156 @@
+//! The one trait that the engine sees, so that a bucket can stand in for a folder.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Draft, Hash, Head, Location, PartitionId, Record, Result, Seq};
+
+/// Immutable bytes, mapped or in memory, with no promised alignment. They hold no descriptor.
+pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+/// Holds a lock until it is dropped.
+pub type Guard = Box<dyn Send + Sync>;
+
+/// What can be locked. A thread holds one partition at a time, and takes them in this order:
+/// the compactor, a partition, then the ledger or the settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lock {
+    /// The right to run the store's background jobs.
+    Compactor,
+    /// The right to change one log.
+    Partition(PartitionId),
+}
+
+/// A set of markers. A marker is a short label of ASCII letters, digits and `-`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Board {
+    /// Partitions with work for the compaction thread. A power cut may lose these.
+    Inbox,
+    /// Partitions with an unfinished erasure. Durable once marked.
+    Erasing,
+    /// When partitions have a reminder due. Durable once marked.
+    Due,
+}
+
+/// A run of whole frames. Only the last of a log grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// Its place in the log, from 1.
+    pub number: u32,
+    /// Its first record.
+    pub first: Seq,
+    /// Changes when the segment is rewritten, and is never used for other contents.
+    pub version: u64,
+}
+
+/// Something that verification or recovery found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The log that it concerns, if one.
+    pub partition: Option<PartitionId>,
+    /// Whether it is damage, and not just something that recovery dealt with.
+    pub damage: bool,
+    /// What was found, with the file and offset.
+    pub message: String,
+}
+
+/// The bytes that one partition takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// In its log.
+    pub log: u64,
+    /// In its index files.
+    pub index: u64,
+}
+
+/// A store of logs, shared by any number of threads and processes.
+///
+/// A call on a dropped partition fails with `Gone`. A call that is given a `Head` fails with
+/// `Stale` if the log was rewritten since in a way that matters to it. Calls marked *locked*
+/// need the partition's lock. A back end whose locks only exclude this process stays correct,
+/// because every change is conditional on the head.
+pub trait Backend: Send + Sync {
+    /// The partition that has this name.
+    fn find(&self, name: &str) -> Result<Option<PartitionId>>;
+
+    /// Finds or makes the partition with this name. Its record 1, of kind 0, holds the name.
+    fn create(&self, name: &str) -> Result<PartitionId>;
+
+    /// The name in a partition's first record.
+    fn name_of(&self, partition: PartitionId) -> Result<String>;
+
+    /// Every partition but the ledger and the settings, in ascending order.
+    fn list(&self) -> Result<Vec<PartitionId>>;
+
+    /// Takes a lock, or fails with `Busy` after `wait`. A partition's lock also recovers nothing
+    /// and reads nothing, so it works on a damaged or dropped partition.
+    fn lock(&self, lock: Lock, wait: Duration) -> Result<Guard>;
+
+    /// The last acknowledged record. It is cheap and takes no lock. After a power cut it may lag
+    /// until `recover` has run.
+    fn head(&self, partition: PartitionId) -> Result<Head>;
+
+    /// *Locked.* The head, after dealing with whatever a crash left. It is cheap when there is
+    /// nothing to do, and runs before every commit. A read-only back end recovers in memory.
+    fn recover(&self, partition: PartitionId) -> Result<Head>;
+
+    /// The segments up to and including `head.segment`, in order.
+    fn segments(&self, head: &Head) -> Result<Vec<Segment>>;
+
+    /// The records of one segment up to `head`, checked against their frames and the chain.
+    /// With `after`, an earlier head of this generation in this segment, only those past it.
+    fn read(&self, head: &Head, segment: u32, after: Option<&Head>) -> Result<Vec<Record>>;
+
+    /// Single records, in the order asked, each checked against its commitment.
+    fn fetch(&self, head: &Head, wanted: &[(Seq, Location)]) -> Result<Vec<Record>>;
+
+    /// *Locked.* Commits the drafts whole, as one frame, if the head is still `expected`.
+    /// The frame may start a new segment. Returns the new head and the records as a read would.
+    fn append(&self, expected: &Head, drafts: Vec<Draft>) -> Result<(Head, Vec<Record>)>;
+
+    /// *Locked.* Removes the bodies of these records, the index files of their segments, and any
+    /// temporary files. It is idempotent, and works on a full disk. Returns the new head.
+    fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head>;
+
+    /// *Locked.* Removes the partition's name, its key and then all of it. It is idempotent, and
+    /// works on a damaged partition. Without `name`, the back end finds it.
+    fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()>;
+
+    /// Frees the room that the store keeps so that it can erase on a full disk. The back end
+    /// takes the room back by itself, before it lets ordinary commits use it.
+    fn with_reserve(&self, erase: &mut dyn FnMut());
+
+    /// The index file that was published for this version of a sealed segment, unvalidated.
+    fn open_index(&self, partition: PartitionId, segment: &Segment) -> Result<Option<Bytes>>;
+
+    /// *Locked.* Stores a sealed segment's index file, if the generation is still `head`'s.
+    fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()>;
+
+    /// *Locked.* Removes every index file of a partition.
+    fn drop_indexes(&self, partition: PartitionId) -> Result<()>;
+
+    /// Sets a marker. It is cheap if the marker is already there.
+    fn mark(&self, board: Board, label: &str) -> Result<()>;
+
+    /// Removes a marker, if it is there.
+    fn unmark(&self, board: Board, label: &str) -> Result<()>;
+
+    /// A board's markers, in ascending order.
+    fn marks(&self, board: Board) -> Result<Vec<String>>;
+
+    /// The chain hash as it stood after `seq`, if the log is that long.
+    fn chain_at(&self, head: &Head, seq: Seq) -> Result<Option<Hash>>;
+
+    /// Checks a whole log: frames, chain, commitments, its name, and that every missing body is
+    /// ended by a later record. Damage is a finding, not an error.
+    fn verify(&self, partition: PartitionId) -> Result<Vec<Finding>>;
+
+    /// What recovery has done in this process since the last call.
+    fn take_findings(&self) -> Vec<Finding>;
+
+    /// The bytes that a partition takes.
+    fn usage(&self, partition: PartitionId) -> Result<Usage>;
+
+    /// *Locked.* Housekeeping that changes no record, such as merging small objects.
+    fn tidy(&self, partition: PartitionId) -> Result<()>;
+}
