@@ -1,1 +1,35 @@
-//! Internal to mnemolog: the vocabulary of memories, with its validation and encoding.
+//! The vocabulary of mnemolog: what callers write, what the log holds, and what reads return.
+//!
+//! This crate is internal. The `mnemolog` crate re-exports the part of it that is public API.
+
+mod codec;
+mod embedding;
+mod episode;
+mod event;
+mod fact;
+mod id;
+mod item;
+mod labels;
+pub mod limits;
+mod memory;
+mod note;
+mod reminder;
+mod rule;
+mod summary;
+pub mod time;
+
+pub use codec::{decode, decode_event, encode};
+pub use embedding::Embedding;
+pub use episode::{Episode, Role, Run, ToolCall};
+pub use event::{Ending, Entry, Event, Place, Progress, RecordKind, Stage, Tombstone};
+pub use fact::{Fact, FactChange, FactDetail, FactStatus};
+pub use id::{Id, Seq};
+pub use item::Item;
+pub use jiff::Timestamp;
+pub use labels::{Labels, Metadata, Trust, Writer};
+pub use limits::Invalid;
+pub use memory::{Detail, EpisodeDetail, Kind, Memory};
+pub use note::{Content, Note, NoteDetail};
+pub use reminder::{Reminder, ReminderChange, ReminderDetail, Trigger};
+pub use rule::{Rule, RuleChange, RuleDetail, RuleForm, RuleStatus};
+pub use summary::{Summary, SummaryDetail, SummaryForm};

@@ -1,0 +1,179 @@
+//! Facts: what holds of a subject, and when.
+
+use jiff::Timestamp;
+use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+
+use crate::labels::{label_builders, named};
+use crate::{Id, Invalid, Labels, Seq, Trust, limits};
+
+/// A statement that a subject's attribute has a value.
+#[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
+#[cbor(map)]
+#[non_exhaustive]
+pub struct Fact {
+    /// Whom or what it is about; by default, the user. The log always has it filled in.
+    #[n(0)]
+    pub subject: Option<String>,
+    /// Such as `city` or `package_manager`.
+    #[n(1)]
+    pub attribute: String,
+    /// Such as `Lima` or `pnpm`.
+    #[n(2)]
+    pub value: String,
+    /// The fact as a sentence; by default, one made from the fields above. The log always has
+    /// it filled in.
+    #[n(3)]
+    pub text: String,
+    /// Whether the attribute can have several values at once.
+    #[n(4)]
+    pub many: bool,
+    /// Since when it holds; by default, since it is stored.
+    #[cbor(n(5), with = "crate::codec::optional_time", has_nil)]
+    pub valid_from: Option<Timestamp>,
+    /// From 0 to 1; by default, 1.
+    #[n(6)]
+    pub confidence: Option<f32>,
+    /// Its key, scope, metadata and so on.
+    #[n(7)]
+    pub labels: Labels,
+    /// The memories that it comes from. Forgetting one of them forgets the fact.
+    #[cbor(skip)]
+    pub sources: Vec<Id>,
+}
+label_builders!(Fact);
+
+impl Fact {
+    /// A fact about the user, which replaces the attribute's earlier value.
+    pub fn new(attribute: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { attribute: attribute.into(), value: value.into(), ..Self::default() }
+    }
+
+    /// Says whom or what it is about.
+    pub fn subject(self, subject: impl Into<String>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
+    }
+
+    /// Words it as a sentence.
+    pub fn text(self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..self }
+    }
+
+    /// Lets it stand beside the attribute's other values.
+    pub fn many(self) -> Self {
+        Self { many: true, ..self }
+    }
+
+    /// Sets since when it holds.
+    pub fn valid_from(self, at: Timestamp) -> Self {
+        Self { valid_from: Some(at), ..self }
+    }
+
+    /// Sets how sure the writer is, from 0 to 1.
+    pub fn confidence(self, confidence: f32) -> Self {
+        Self { confidence: Some(confidence), ..self }
+    }
+
+    /// Cites a memory that it comes from.
+    pub fn source(mut self, source: Id) -> Self {
+        self.sources.push(source);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn validate(&self) -> Result<(), Invalid> {
+        limits::check_optional_name("subject", self.subject.as_deref())?;
+        limits::check_name("attribute", &self.attribute)?;
+        limits::check_text("value", &self.value)?;
+        limits::check_size("text", self.text.len(), limits::TEXT_BYTES)?;
+        if self.confidence.is_some_and(|confidence| !(0.0..=1.0).contains(&confidence)) {
+            return Err(Invalid::new("the confidence is not from 0 to 1"));
+        }
+        self.labels.validate()
+    }
+}
+
+/// A verdict on a stored fact. It holds no text, so it can outlive the fact that caused it.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[cbor(map)]
+pub enum FactChange {
+    /// The fact stopped holding. The record cites that fact alone, so that erasing its
+    /// successor does not revive it.
+    #[n(0)]
+    Superseded {
+        /// The fact.
+        #[n(0)]
+        fact: Seq,
+        /// The fact that replaced it, if one did.
+        #[n(1)]
+        by: Option<Seq>,
+        /// When it stopped holding.
+        #[cbor(n(2), with = "crate::codec::time")]
+        at: Timestamp,
+    },
+}
+
+/// Where a fact stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum FactStatus {
+    /// It holds.
+    #[default]
+    Current,
+    /// Something speaks against it, and nobody has settled which is right.
+    Disputed,
+    /// It no longer holds.
+    Superseded,
+}
+named!(FactStatus, "status", Current = "current", Disputed = "disputed", Superseded = "superseded");
+
+/// What a fact has beyond the fields of every memory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FactDetail {
+    /// Whom or what it is about.
+    pub subject: String,
+    /// Such as `city`.
+    pub attribute: String,
+    /// Such as `Lima`.
+    pub value: String,
+    /// Where it stands.
+    pub status: FactStatus,
+    /// Since when it holds.
+    pub valid_from: Timestamp,
+    /// When it stopped holding.
+    pub valid_until: Option<Timestamp>,
+    /// Whether the attribute can have several values at once.
+    pub many: bool,
+    /// From 0 to 1. Repeats raise it.
+    pub confidence: f32,
+    /// How far it is believed.
+    pub trust: Trust,
+    /// The fact that replaced it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<Id>,
+    /// The facts or episodes that speak against it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disputed_by: Vec<Id>,
+}
+
+impl FactDetail {
+    /// A fact as it stands when it has just been stored.
+    #[doc(hidden)]
+    pub fn new(fact: &Fact, recorded: Timestamp) -> Self {
+        Self {
+            subject: fact.subject.clone().unwrap_or_default(),
+            attribute: fact.attribute.clone(),
+            value: fact.value.clone(),
+            status: FactStatus::Current,
+            valid_from: fact.valid_from.unwrap_or(recorded),
+            valid_until: None,
+            many: fact.many,
+            confidence: fact.confidence.unwrap_or(1.0),
+            trust: fact.labels.writer.as_ref().map_or(Trust::User, |writer| writer.trust),
+            superseded_by: None,
+            disputed_by: Vec::new(),
+        }
+    }
+}
