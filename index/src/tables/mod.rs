@@ -1,0 +1,1 @@
+//! The tables that the engine reads facts, rules, reminders and notes from.
