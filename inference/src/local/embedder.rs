@@ -1,0 +1,193 @@
+//! Sentence embeddings from a model in this process.
+
+use std::fmt;
+use std::path::Path;
+
+use super::folder::Folder;
+use super::hub::{self, Progress};
+use super::minilm::{self, MiniLm};
+use super::transformer::{Rows, Transformer, unusable};
+use crate::{Embedder, ModelError};
+
+/// A pooled output is preferred, since it includes any layers that follow the pooling.
+pub(super) const OUTPUTS: [&str; 3] =
+    ["sentence_embedding", "last_hidden_state", "token_embeddings"];
+
+/// An ONNX embedding model, run in this process. Its vectors have length 1.
+///
+/// A batch is spread over all cores, and a text's vector does not depend on the rest of its batch.
+/// It goes on working in a child of `fork`.
+pub struct LocalEmbedder {
+    name: String,
+    dimensions: usize,
+    source: Source,
+    recipe: Recipe,
+    progress: Box<Progress>,
+}
+
+enum Source {
+    BuiltIn(MiniLm),
+    Loaded(Box<Transformer>),
+}
+
+/// How a model was trained to be used.
+#[derive(Default, PartialEq)]
+struct Recipe {
+    pooling: Pooling,
+    query_prefix: String,
+    text_prefix: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Pooling {
+    #[default]
+    Mean,
+    FirstToken,
+    LastToken,
+}
+
+impl LocalEmbedder {
+    /// The built-in model, `all-MiniLM-L6-v2`: 384 values for the first 256 tokens of a text.
+    ///
+    /// This does no work. The model is loaded at the first call that needs it, once in a process.
+    /// If the Hugging Face cache lacks it, its 91 MB are downloaded first; `HF_HOME`,
+    /// `HF_HUB_CACHE`, `HF_ENDPOINT` and `HF_HUB_OFFLINE` are honoured. After a failure, calls
+    /// fail at once for 30 seconds.
+    pub fn minilm() -> Self {
+        Self {
+            name: minilm::NAME.into(),
+            dimensions: minilm::DIMENSIONS,
+            source: Source::BuiltIn(MiniLm::from_env()),
+            recipe: Recipe::default(),
+            progress: Box::new(|_, _| {}),
+        }
+    }
+
+    /// Loads `tokenizer.json`, and `model.onnx` or `onnx/model.onnx`, from a folder.
+    ///
+    /// Pooling, length and prompts follow the folder's sentence-transformers files, if it has
+    /// them; otherwise it is the mean over the first 256 tokens. The name ends in a hash of the
+    /// graph, so that two models are never taken for one. A copy of the built-in model keeps the
+    /// built-in name.
+    pub fn from_folder(path: impl AsRef<Path>) -> Result<Self, ModelError> {
+        let folder = Folder::open(path.as_ref())?;
+        let model = folder.load(minilm::MAX_TOKENS, &OUTPUTS)?;
+        let recipe = Recipe::read(&folder)?;
+        let mut embedder = Self {
+            name: name_of(&folder, &recipe)?,
+            dimensions: 0,
+            source: Source::Loaded(Box::new(model)),
+            recipe,
+            progress: Box::new(|_, _| {}),
+        };
+        embedder.dimensions = embedder.embed_query("How wide is a vector?")?.len();
+        Ok(embedder)
+    }
+
+    /// Calls `report` with the bytes done and the bytes in all, while the model is downloaded.
+    #[must_use]
+    pub fn on_progress(mut self, report: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
+        self.progress = Box::new(report);
+        self
+    }
+
+    fn embed_after(&self, prefix: &str, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
+        if texts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let model = match &self.source {
+            Source::BuiltIn(minilm) => minilm.get(&self.progress)?,
+            Source::Loaded(model) => model,
+        };
+        let tokens =
+            texts.iter().map(|text| model.tokenize([prefix, model.readable(text)].concat()));
+        let tokens = tokens.collect::<Result<Vec<_>, _>>()?;
+        model.run(&tokens, |rows| self.recipe.pooling.unit_vector(rows))
+    }
+}
+
+impl Embedder for LocalEmbedder {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn dimensions(&self) -> usize {
+        self.dimensions
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
+        self.embed_after(&self.recipe.text_prefix, texts)
+    }
+
+    fn embed_query(&self, text: &str) -> Result<Vec<f32>, ModelError> {
+        Ok(self.embed_after(&self.recipe.query_prefix, &[text])?.concat())
+    }
+
+    fn is_ready(&self) -> bool {
+        match &self.source {
+            Source::BuiltIn(minilm) => minilm.is_at_hand(),
+            Source::Loaded(_) => true,
+        }
+    }
+}
+
+impl fmt::Debug for LocalEmbedder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LocalEmbedder").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// Depends on the folder's contents alone, so that moving the folder does not change the model.
+fn name_of(folder: &Folder<'_>, recipe: &Recipe) -> Result<String, ModelError> {
+    let hash = hub::sha256(&folder.graph).map_err(|cause| unusable(&folder.graph, cause))?;
+    if hash == minilm::GRAPH.sha256 && *recipe == Recipe::default() {
+        return Ok(minilm::NAME.into());
+    }
+    let config = folder.json("config.json")?;
+    let origin = config["_name_or_path"].as_str().unwrap_or_default();
+    let family = origin.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("onnx");
+    Ok(format!("{}@{}", &family[..family.floor_char_boundary(64)], &hash[..8]))
+}
+
+impl Recipe {
+    fn read(folder: &Folder<'_>) -> Result<Self, ModelError> {
+        let modes = folder.json("1_Pooling/config.json")?;
+        let pooling = if modes.is_null() || modes["pooling_mode_mean_tokens"] == true {
+            Pooling::Mean
+        } else if modes["pooling_mode_cls_token"] == true {
+            Pooling::FirstToken
+        } else if modes["pooling_mode_lasttoken"] == true {
+            Pooling::LastToken
+        } else {
+            let cause = "1_Pooling/config.json asks for neither mean, CLS nor last-token pooling";
+            return Err(unusable(&folder.graph, cause));
+        };
+        let config = folder.json("config_sentence_transformers.json")?;
+        let prompt = |names: &[&str]| {
+            let found = names.iter().find_map(|name| config["prompts"][name].as_str());
+            found.unwrap_or_default().to_owned()
+        };
+        Ok(Self {
+            pooling,
+            query_prefix: prompt(&["query"]),
+            text_prefix: prompt(&["document", "passage"]),
+        })
+    }
+}
+
+impl Pooling {
+    fn unit_vector(self, Rows { values, width }: Rows<'_>) -> Vec<f32> {
+        let pooled = match self {
+            Self::Mean => values,
+            Self::FirstToken => &values[..width],
+            Self::LastToken => &values[values.len() - width..],
+        };
+        let mut sum = vec![0.0; width];
+        for row in pooled.chunks(width) {
+            sum.iter_mut().zip(row).for_each(|(total, value)| *total += value);
+        }
+        let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+        sum.iter_mut().for_each(|value| *value /= length);
+        sum
+    }
+}

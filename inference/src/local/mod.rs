@@ -1,0 +1,14 @@
+//! ONNX models that run in this process.
+
+// Model files belong to the caller or to the shared download cache, never to a store.
+#![allow(clippy::disallowed_methods)]
+
+mod cross_encoder;
+mod embedder;
+mod folder;
+mod hub;
+mod minilm;
+mod transformer;
+
+pub use cross_encoder::CrossEncoder;
+pub use embedder::LocalEmbedder;
