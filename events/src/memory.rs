@@ -202,13 +202,12 @@ impl Memory {
                 )
             }
             Event::Reminder(reminder) => {
-                let detail = ReminderDetail { trigger: reminder.trigger, due: None };
+                let detail = ReminderDetail::new(&reminder);
                 (reminder.text, reminder.labels, Detail::Reminder(detail))
             }
             Event::Note(note) => {
-                let text = note.shown_text().into_owned();
-                let detail = NoteDetail { name: note.name, version: note.version };
-                (text, note.labels, Detail::Note(detail))
+                let (text, labels, detail) = note.into_parts(recorded);
+                (text, labels, Detail::Note(detail))
             }
             _ => return None,
         };

@@ -4,7 +4,7 @@ use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
 use crate::labels::{label_builders, named};
-use crate::{Id, Invalid, Labels, Seq, limits};
+use crate::{Id, Invalid, Labels, Memory, Seq, limits};
 
 /// What sort of guidance a rule is.
 #[derive(
@@ -63,17 +63,63 @@ impl Rule {
         Self { name: name.into(), text: text.into(), ..Self::default() }
     }
 
+    /// The steps of a task, with a text that says what they are for.
+    pub fn procedure(
+        name: impl Into<String>,
+        text: impl Into<String>,
+        steps: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let steps = steps.into_iter().map(Into::into).collect();
+        Self { form: RuleForm::Procedure, steps, ..Self::new(name, text) }
+    }
+
+    /// What earlier failures teach.
+    pub fn lesson(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { form: RuleForm::Lesson, ..Self::new(name, text) }
+    }
+
+    /// Cites a memory that it comes from.
+    pub fn source(mut self, source: Id) -> Self {
+        self.sources.push(source);
+        self
+    }
+
+    /// The rule that an exported memory is, if it is one.
+    #[doc(hidden)]
+    pub fn from_exported(memory: &Memory) -> Option<Self> {
+        let detail = memory.rule()?;
+        Some(Self {
+            form: detail.form,
+            steps: detail.steps.clone(),
+            labels: memory.labels.clone(),
+            version: detail.version,
+            ..Self::new(&detail.name, &memory.text)
+        })
+    }
+
+    /// Whether it says what a stored version does.
+    #[doc(hidden)]
+    pub fn repeats(&self, stored: &Self) -> bool {
+        (&self.name, &self.text, self.form, &self.steps)
+            == (&stored.name, &stored.text, stored.form, &stored.steps)
+            && self.labels.repeats(&stored.labels)
+    }
+
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), Invalid> {
         limits::check_name("rule's name", &self.name)?;
         limits::check_text("rule's text", &self.text)?;
         let steps = self.steps.iter().map(|step| step.len() + 1).sum();
         limits::check_size("list of steps", steps, limits::TEXT_BYTES)?;
+        self.steps.iter().try_for_each(|step| limits::check_text("step", step))?;
         self.labels.validate()
     }
 }
 
 /// An operator's decision on a version of a rule.
+///
+/// Its record cites that version alone, so that erasing a version does not revive the one that it
+/// replaced.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
 #[cbor(map)]
 pub enum RuleChange {
@@ -84,6 +130,31 @@ pub enum RuleChange {
         #[n(0)]
         rule: Seq,
     },
+    /// This version is no longer in force.
+    #[n(1)]
+    Retired {
+        /// The version.
+        #[n(0)]
+        rule: Seq,
+    },
+    /// This proposal was turned down.
+    #[n(2)]
+    Rejected {
+        /// The version.
+        #[n(0)]
+        rule: Seq,
+    },
+}
+
+impl RuleChange {
+    /// The version that it decides on, and where that leaves it.
+    pub fn outcome(&self) -> (Seq, RuleStatus) {
+        match *self {
+            Self::Approved { rule } => (rule, RuleStatus::Approved),
+            Self::Retired { rule } => (rule, RuleStatus::Retired),
+            Self::Rejected { rule } => (rule, RuleStatus::Rejected),
+        }
+    }
 }
 
 /// Where a version of a rule stands.
@@ -96,10 +167,19 @@ pub enum RuleStatus {
     Proposed,
     /// It is in force.
     Approved,
-    /// It was turned down, withdrawn or replaced.
+    /// It was in force, and was withdrawn or replaced.
     Retired,
+    /// It was turned down.
+    Rejected,
 }
-named!(RuleStatus, "status", Proposed = "proposed", Approved = "approved", Retired = "retired");
+named!(
+    RuleStatus,
+    "status",
+    Proposed = "proposed",
+    Approved = "approved",
+    Retired = "retired",
+    Rejected = "rejected"
+);
 
 /// What a rule has beyond the fields of every memory.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

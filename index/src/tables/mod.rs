@@ -1,1 +1,11 @@
 //! The tables that the engine reads facts, rules, reminders and notes from.
+
+mod notes;
+mod reminders;
+mod rules;
+mod windows;
+
+pub use notes::{NoteRow, NoteTable};
+pub use reminders::{Lease, Occasion, ReminderRow, ReminderTable};
+pub use rules::{RuleRow, RuleTable};
+pub use windows::{WindowPart, WindowTable};

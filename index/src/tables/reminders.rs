@@ -1,0 +1,170 @@
+//! Where each reminder stands in its delivery.
+//!
+//! | It is | After `Fired` | After `Taken` | After `Acknowledged` |
+//! |---|---|---|---|
+//! | Waiting | Due | | |
+//! | Due | Still due, once | Leased | Waiting, due at its next time, or done |
+//! | Leased | Due again afterwards, if it repeats | Leased anew | The same |
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use mnemolog_events::{
+    Entry, Event, RecordKind, Reminder, ReminderChange, Seq, Timestamp, Trigger,
+};
+
+use crate::Table;
+
+/// One occasion on which a reminder is due.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Occasion {
+    /// From when.
+    pub at: Timestamp,
+    /// The episode that brought it about.
+    pub cause: Option<Seq>,
+}
+
+/// A worker's hold on a due reminder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lease {
+    /// The record that granted it.
+    pub seq: Seq,
+    /// When it was granted.
+    pub since: Timestamp,
+    /// When it runs out.
+    pub until: Timestamp,
+    /// How many leases this occasion has had, this one included.
+    pub attempt: u32,
+}
+
+/// A reminder, and where it stands.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReminderRow {
+    /// Its record.
+    pub seq: Seq,
+    /// What was stored.
+    pub reminder: Arc<Reminder>,
+    /// The occasion that is to be delivered next.
+    pub due: Option<Occasion>,
+    /// The latest lease on that occasion, which may have run out.
+    pub lease: Option<Lease>,
+    /// The record of the latest acknowledgement.
+    pub acknowledged: Option<Seq>,
+    /// Whether it will not be due again.
+    pub done: bool,
+    /// An event that came after the worker took it, and so is not covered by that delivery.
+    again: Option<Occasion>,
+}
+
+impl ReminderRow {
+    /// Whether its time has not yet run out.
+    pub fn is_current(&self, now: Timestamp) -> bool {
+        self.reminder.labels.expires.is_none_or(|expires| now < expires)
+    }
+
+    /// Whether a reader or an event in this scope meets it.
+    pub fn is_seen_from(&self, scope: Option<&str>) -> bool {
+        self.reminder.labels.scope.as_deref().is_none_or(|own| Some(own) == scope)
+    }
+
+    /// From when a worker can take it, unless it expires first.
+    pub fn available(&self, now: Timestamp) -> Option<Timestamp> {
+        let due = self.due?.at;
+        let from = self.lease.map_or(due, |lease| lease.until.max(due));
+        self.is_current(from.max(now)).then_some(from)
+    }
+
+    /// Whether its event, if it happened now, would lead to one more delivery.
+    pub fn is_listening(&self) -> bool {
+        let held = self.reminder.repeating && self.lease.is_some() && self.again.is_none();
+        !self.done && (self.due.is_none() || held)
+    }
+
+    fn apply(&mut self, change: &ReminderChange, seq: Seq, at: Timestamp) {
+        match *change {
+            ReminderChange::Fired { cause, .. } if self.is_listening() => {
+                let slot = if self.due.is_none() { &mut self.due } else { &mut self.again };
+                *slot = Some(Occasion { at, cause });
+            }
+            ReminderChange::Fired { .. } => {}
+            // The episode that made it due may have been erased, and its firing too.
+            ReminderChange::Taken { .. } if self.due.is_none() => {}
+            ReminderChange::Taken { until, .. } => {
+                let attempt = self.lease.map_or(1, |lease| lease.attempt.saturating_add(1));
+                self.lease = Some(Lease { seq, since: at, until, attempt });
+                self.again = None;
+            }
+            ReminderChange::Acknowledged { next, .. } => {
+                self.due = next.map(|at| Occasion { at, cause: None }).or(self.again.take());
+                self.lease = None;
+                self.acknowledged = Some(seq);
+                let on_event =
+                    matches!(self.reminder.trigger, Trigger::Signal(_) | Trigger::Episode(_));
+                self.done = self.due.is_none() && !(on_event && self.reminder.repeating);
+            }
+        }
+    }
+}
+
+/// Every live reminder.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ReminderTable {
+    rows: BTreeMap<Seq, ReminderRow>,
+    /// Those that are not done, so that a long history costs a write nothing.
+    open: BTreeSet<Seq>,
+}
+
+impl ReminderTable {
+    /// The reminder that this record is.
+    pub fn get(&self, seq: Seq) -> Option<&ReminderRow> {
+        self.rows.get(&seq)
+    }
+
+    /// The reminders that are not done, oldest first.
+    pub fn open(&self) -> impl Iterator<Item = &ReminderRow> {
+        self.open.iter().filter_map(|&seq| self.get(seq))
+    }
+
+    /// The reminders that a worker can take now, the longest due first.
+    pub fn due(&self, now: Timestamp) -> Vec<&ReminderRow> {
+        let mut due: Vec<_> =
+            self.open().filter(|row| row.available(now).is_some_and(|from| from <= now)).collect();
+        due.sort_by_key(|row| row.due.map(|occasion| occasion.at));
+        due
+    }
+
+    /// The first time at which a worker can take something. It may be past.
+    pub fn wake(&self, now: Timestamp) -> Option<Timestamp> {
+        self.open().filter_map(|row| row.available(now)).min()
+    }
+}
+
+impl Table for ReminderTable {
+    const KINDS: &'static [RecordKind] = &[RecordKind::Reminder, RecordKind::ReminderChange];
+
+    fn apply(&mut self, entry: &Entry) {
+        match &entry.event {
+            Some(Event::Reminder(reminder)) => {
+                let row = ReminderRow {
+                    seq: entry.seq,
+                    reminder: Arc::new(reminder.clone()),
+                    due: reminder.due.map(|at| Occasion { at, cause: None }),
+                    lease: None,
+                    acknowledged: None,
+                    done: false,
+                    again: None,
+                };
+                self.rows.insert(entry.seq, row);
+                self.open.insert(entry.seq);
+            }
+            Some(Event::ReminderChange(change)) => {
+                let Some(row) = self.rows.get_mut(&change.reminder()) else { return };
+                row.apply(change, entry.seq, entry.recorded);
+                if row.done {
+                    self.open.remove(&row.seq);
+                }
+            }
+            _ => {}
+        }
+    }
+}
