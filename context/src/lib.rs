@@ -1,1 +1,20 @@
-//! Internal to mnemolog: packs memories into a token budget.
+//! Packs memories into a token budget. It is pure: the engine chooses the memories.
+//!
+//! This crate is internal. The `mnemolog` crate re-exports the part of it that is public API.
+
+mod block;
+mod counter;
+mod excerpt;
+mod exchange;
+mod line;
+mod packer;
+mod prompt;
+pub mod quote;
+mod section;
+mod window;
+
+pub use counter::Counter;
+pub use exchange::exchanges;
+pub use packer::{Found, Packer};
+pub use prompt::{LeftOut, Message, Prompt};
+pub use window::Load;

@@ -1,0 +1,80 @@
+//! How each kind of memory reads in a prompt.
+//!
+//! A line is `- `, then labels that the store vouches for, then quoted text. The labels come
+//! first so that no text can put itself in front of them.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use mnemolog_events::{Detail, EpisodeDetail, FactStatus, Memory, Role, Trust};
+
+use crate::excerpt::Clip;
+use crate::quote;
+
+/// A rule, with a procedure's steps. It is never shortened: half a rule may say the opposite.
+pub(crate) fn rule(memory: &Memory) -> String {
+    let Some(rule) = memory.rule() else { return String::new() };
+    let mut line = format!("- {}: {}\n", quote::name(&rule.name), quote::text(&memory.text));
+    for (number, step) in (1..).zip(&rule.steps) {
+        line += &format!("  {number}. {}\n", quote::text(step));
+    }
+    line
+}
+
+/// A memory with no date, as in the profile or the conversation.
+pub(crate) fn plain(memory: &Memory, clip: Clip) -> String {
+    format!("- {}{}\n", labels(memory, &[]), body(memory, clip))
+}
+
+/// A memory with its date, and any further labels.
+pub(crate) fn dated(memory: &Memory, remarks: &[&str], clip: Clip) -> String {
+    let when = match memory.reminder().and_then(|reminder| reminder.due) {
+        Some(due) => format!("due {}", due.strftime("%F %H:%M UTC")),
+        None => date(memory.at),
+    };
+    format!("- {when} {}{}\n", labels(memory, remarks), body(memory, clip))
+}
+
+fn date(at: Timestamp) -> String {
+    Offset::UTC.to_datetime(at).date().to_string()
+}
+
+fn labels(memory: &Memory, remarks: &[&str]) -> String {
+    let role = memory.episode().filter(|it| it.run.is_empty()).map(|episode| episode.role);
+    let source = match (memory.trust(), role) {
+        (Trust::Tool, _) => Some("untrusted tool output"),
+        // Its role says as much.
+        (Trust::Agent, Some(Role::Assistant)) => None,
+        (Trust::Agent, _) => Some("by an agent"),
+        _ => None,
+    };
+    let status = memory.fact().map(|fact| fact.status).filter(|it| *it != FactStatus::Current);
+    let all = [source, status.map(FactStatus::as_str)].into_iter().flatten();
+    let all: Vec<&str> = all.chain(remarks.iter().copied()).collect();
+    if all.is_empty() { String::new() } else { format!("({}) ", all.join("; ")) }
+}
+
+fn body(memory: &Memory, clip: Clip) -> String {
+    let text = quote::text(&clip.apply(&memory.text));
+    match &memory.detail {
+        Detail::Episode(episode) => {
+            let calls = episode.tool_calls.iter().map(|call| {
+                let arguments = quote::text(&clip.apply(&call.arguments));
+                format!(" [calls {}({arguments})]", quote::name(&call.name))
+            });
+            format!("{}: {}", who(episode), (text + &calls.collect::<String>()).trim_start())
+        }
+        Detail::Note(note) => {
+            format!("{}: {text}", quote::name(note.document.as_ref().unwrap_or(&note.name)))
+        }
+        _ => text,
+    }
+}
+
+fn who(episode: &EpisodeDetail) -> String {
+    let role = if episode.run.is_empty() { episode.role.as_str() } else { "run" };
+    match &episode.speaker {
+        Some(speaker) if role == "user" => quote::name(speaker),
+        Some(speaker) => format!("{role} {}", quote::name(speaker)),
+        None => role.to_owned(),
+    }
+}

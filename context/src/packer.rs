@@ -1,0 +1,386 @@
+//! Fills a budget, a section at a time, with what matters most first.
+//!
+//! The order of filling is not the order of reading: the session's turns are taken before the
+//! recalled memories, and are shown after them.
+
+use std::collections::HashSet;
+use std::slice;
+
+use mnemolog_events::{FactStatus, Id, Kind, Memory, Role};
+
+use crate::block::Block;
+use crate::excerpt::Clip;
+use crate::section::{Section, WARNING};
+use crate::window::percent;
+use crate::{Counter, LeftOut, Load, Message, Prompt, exchanges, line};
+
+/// The most of the budget for the rules, and for the profile, when there is more to come.
+const RULES_PERCENT: u128 = 50;
+const PROFILE_PERCENT: u128 = 15;
+/// With no more to come, the profile still leaves room for reminders and notes.
+const LONE_PROFILE_PERCENT: u128 = 75;
+/// The most of what is then left for the reminders, and again for the notes.
+const STANDING_PERCENT: u128 = 40;
+/// A recalled memory is cut to this share of the room for all, unless it is short anyway.
+const RECALLED_PERCENT: u128 = 30;
+const SHORT_TOKENS: usize = 150;
+/// A section is given up after this many of its blocks did not fit, since each costs a count.
+const MOST_MISSES: usize = 4;
+
+/// Something that a query found.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// One memory, or a tool call with its results.
+    pub memories: Vec<Memory>,
+    /// Labels to show with it, such as `shared`.
+    pub remarks: Vec<&'static str>,
+}
+
+impl From<Memory> for Found {
+    fn from(memory: Memory) -> Self {
+        Self { memories: vec![memory], remarks: Vec::new() }
+    }
+}
+
+struct Taken {
+    section: Section,
+    block: Block,
+    cost: usize,
+}
+
+/// A prompt in the making. Call its methods in the order in which they are listed.
+pub struct Packer<'a> {
+    budget: usize,
+    counter: &'a Counter<'a>,
+    /// Whether a query or a session will want room.
+    more_to_come: bool,
+    used: usize,
+    taken: Vec<Taken>,
+    opened: Vec<Section>,
+    ids: HashSet<Id>,
+    texts: HashSet<String>,
+    overflow: Vec<Memory>,
+    left_out: LeftOut,
+    pressure: bool,
+}
+
+impl<'a> Packer<'a> {
+    /// An empty prompt. With `more_to_come`, what stands in every prompt gets only a share.
+    pub fn new(budget: usize, counter: &'a Counter<'a>, more_to_come: bool) -> Self {
+        Self {
+            budget,
+            counter,
+            more_to_come,
+            used: Message::FRAME_TOKENS,
+            taken: Vec::new(),
+            opened: Vec::new(),
+            ids: HashSet::new(),
+            texts: HashSet::new(),
+            overflow: Vec::new(),
+            left_out: LeftOut::default(),
+            pressure: false,
+        }
+    }
+
+    /// Adds approved rules, the most important first. Those that overflow their share get what
+    /// room the query or the end leaves them.
+    pub fn rules(&mut self, rules: Vec<Memory>) {
+        let limit = self.limit(self.budget, RULES_PERCENT);
+        self.fill(Section::Rules, &rules, limit, None);
+        self.overflow = rules.into_iter().filter(|rule| !self.ids.contains(&rule.id)).collect();
+    }
+
+    /// Adds the profile's facts, the most important first.
+    pub fn profile(&mut self, facts: &[Memory]) {
+        let share = if self.more_to_come {
+            percent(self.budget, PROFILE_PERCENT).max(SHORT_TOKENS.min(self.room() / 2))
+        } else {
+            percent(self.room(), LONE_PROFILE_PERCENT)
+        };
+        let limit = self.used + share;
+        self.fill(Section::Profile, facts, limit, Some(line::plain));
+    }
+
+    /// Adds due reminders.
+    pub fn reminders(&mut self, due: &[Memory]) {
+        let limit = self.limit(self.room(), STANDING_PERCENT);
+        self.fill(Section::Reminders, due, limit, Some(|it, clip| line::dated(it, &[], clip)));
+    }
+
+    /// Adds pinned notes.
+    pub fn notes(&mut self, pinned: &[Memory]) {
+        let limit = self.limit(self.room(), STANDING_PERCENT);
+        self.fill(Section::Notes, pinned, limit, Some(line::plain));
+    }
+
+    /// The budget of the session's window: all the room, or half of it if there is a query too.
+    pub fn window_budget(&self, has_query: bool) -> usize {
+        let tags = [Section::Summary, Section::Conversation].map(Section::tags);
+        let frame = self.counter.count_joined(tags.as_flattened()) + self.counter.count(WARNING);
+        self.room().saturating_sub(frame) / if has_query { 2 } else { 1 }
+    }
+
+    /// Adds a session's summary and its latest turns, both oldest first, within `budget`.
+    /// `unseen` counts what the engine did not fetch, because it could not have fitted.
+    pub fn session(
+        &mut self,
+        summary: &[Memory],
+        turns: &[Memory],
+        budget: usize,
+        unseen: LeftOut,
+    ) {
+        let load = Load::of(summary, turns, budget, self.counter);
+        self.pressure = load.pressure;
+        let mut spent = 0;
+        let mut parts = 0;
+        for part in summary.rchunks(1).take(load.parts) {
+            let room = Load::summary_budget(budget) - spent;
+            let render = |bytes| Block::of(part, |it| line::dated(it, &[], Clip::to(bytes)));
+            let block = Block::shrunk(part, room, self.counter, render);
+            let Some(cost) = block.and_then(|it| self.take(Section::Summary, it, room)) else {
+                break;
+            };
+            (spent, parts) = (spent + cost, parts + 1);
+        }
+
+        let mut first_shown = turns.len();
+        for range in exchanges(turns).into_iter().rev() {
+            let (exchange, last) = (&turns[range.clone()], range.end == turns.len());
+            let room = budget - spent;
+            let render = |bytes| Block::of_turns(exchange, last, Clip::to(bytes));
+            let mut cost = self.take(Section::Conversation, render(usize::MAX), room);
+            if cost.is_none() && last {
+                let block = Block::shrunk(exchange, room, self.counter, render);
+                cost = block.and_then(|block| self.take(Section::Conversation, block, room));
+            }
+            let Some(cost) = cost else { break };
+            self.texts.extend(exchange.iter().map(wording));
+            (spent, first_shown) = (spent + cost, range.start);
+        }
+        self.left_out.summaries = unseen.summaries + summary.len() - parts;
+        self.left_out.turns = unseen.turns + first_shown;
+    }
+
+    /// The tokens that are still free.
+    pub fn room(&self) -> usize {
+        self.budget.saturating_sub(self.used + self.counter.count(&self.notice()))
+    }
+
+    /// Adds what a query found, the strongest first. Repeats are dropped.
+    pub fn recalled(&mut self, query: &str, found: impl IntoIterator<Item = Found>) {
+        let most = percent(self.room(), RECALLED_PERCENT).max(SHORT_TOKENS);
+        let mut misses = 0;
+        for Found { memories, remarks } in found {
+            let Some(first) = memories.first() else { continue };
+            if first.kind() == Kind::Rule {
+                self.take_overflow(first.id);
+                continue;
+            }
+            if self.is_repeat(&memories) {
+                continue;
+            }
+            let render = |bytes| {
+                Block::of(&memories, |it| line::dated(it, &remarks, Clip { bytes, focus: query }))
+            };
+            let room = self.room().saturating_sub(self.opening_cost(Section::Recalled));
+            let block = match misses {
+                MOST_MISSES.. => None,
+                // A scrap of a text is worth less than a whole one that is further down.
+                _ if room < SHORT_TOKENS / 2 && self.opened.contains(&Section::Recalled) => {
+                    Some(render(usize::MAX))
+                }
+                _ => Block::shrunk(&memories, room.min(most), self.counter, render),
+            };
+            if block.and_then(|block| self.take(Section::Recalled, block, room)).is_some() {
+                self.texts.extend(memories.iter().map(wording));
+            } else {
+                misses += 1;
+                self.left_out.recalled += memories.len();
+            }
+        }
+    }
+
+    /// The prompt. Whatever the counter makes of its pieces once they are joined, it keeps the
+    /// budget.
+    pub fn finish(mut self) -> Prompt {
+        let overflow: Vec<Id> = self.overflow.iter().map(|rule| rule.id).collect();
+        let _ = overflow.into_iter().filter(|&id| !self.take_overflow(id)).nth(MOST_MISSES);
+
+        let mut with_notice = self.used + self.counter.count(&self.notice()) <= self.budget;
+        loop {
+            let (prompt, cost) = self.assemble(with_notice);
+            let mut excess = cost.saturating_sub(self.budget);
+            if excess == 0 {
+                return prompt;
+            }
+            with_notice &= !self.taken.is_empty();
+            while let Some(Taken { section, block, cost }) = self.taken.pop_if(|_| excess > 0) {
+                *section.tally(&mut self.left_out) += block.ids.len();
+                excess = excess.saturating_sub(cost.max(1));
+            }
+        }
+    }
+
+    /// Where `used` must stop for a section that may have this share of `whole`.
+    fn limit(&self, whole: usize, share: u128) -> usize {
+        if self.more_to_come {
+            self.used.saturating_add(percent(whole, share))
+        } else {
+            self.budget
+        }
+    }
+
+    /// Takes memories in order until `used` would pass `limit`. With a `line`, the first that is
+    /// too long is shortened; without one, they are rules.
+    fn fill(
+        &mut self,
+        section: Section,
+        memories: &[Memory],
+        limit: usize,
+        line: Option<fn(&Memory, Clip) -> String>,
+    ) {
+        let (mut missed, mut shown) = (Vec::new(), 0);
+        let room = |packer: &Self| {
+            let free = limit.saturating_sub(packer.used).min(packer.room());
+            free.saturating_sub(packer.opening_cost(section))
+        };
+        for memory in memories {
+            if missed.len() == MOST_MISSES {
+                break;
+            }
+            let whole = |it: &Memory| {
+                line.map_or_else(|| line::rule(it), |line| line(it, Clip::to(usize::MAX)))
+            };
+            match self.take(section, Block::of(slice::from_ref(memory), whole), room(self)) {
+                Some(_) => shown += 1,
+                None => missed.push(slice::from_ref(memory)),
+            }
+        }
+        if let (Some(line), Some(memory)) = (line, missed.first()) {
+            let render = |bytes| Block::of(memory, |it| line(it, Clip::to(bytes)));
+            let block = Block::shrunk(memory, room(self), self.counter, render);
+            shown += block.and_then(|block| self.take(section, block, room(self))).iter().count();
+        }
+        *section.tally(&mut self.left_out) += memories.len() - shown;
+    }
+
+    fn take_overflow(&mut self, id: Id) -> bool {
+        let Some(place) = self.overflow.iter().position(|rule| rule.id == id) else { return false };
+        let block = Block::of(&[self.overflow.remove(place)], line::rule);
+        let room = self.room().saturating_sub(self.opening_cost(Section::MoreRules));
+        let fitted = self.take(Section::MoreRules, block, room).is_some();
+        self.left_out.rules -= usize::from(fitted);
+        fitted
+    }
+
+    /// Takes a block if it costs at most `room`, and says what it cost.
+    fn take(&mut self, section: Section, block: Block, room: usize) -> Option<usize> {
+        let cost = Some(block.cost(self.counter, room)).filter(|&cost| cost <= room)?;
+        self.used += self.opening_cost(section) + cost;
+        if !self.opened.contains(&section) {
+            self.opened.push(section);
+        }
+        self.ids.extend(&block.ids);
+        self.taken.push(Taken { section, block, cost });
+        Some(cost)
+    }
+
+    fn opening_cost(&self, section: Section) -> usize {
+        if self.opened.contains(&section) {
+            return 0;
+        }
+        let warns = section.is_quoted() && !self.opened.iter().any(|open| open.is_quoted());
+        let tags = section.tags().map(|tag| self.counter.count(tag));
+        tags.iter().sum::<usize>() + if warns { self.counter.count(WARNING) } else { 0 }
+    }
+
+    /// Whether the prompt has these memories, their words, or the only episode that a fact restates.
+    fn is_repeat(&self, memories: &[Memory]) -> bool {
+        let restates = |it: &Memory| {
+            it.fact().is_some_and(|fact| fact.status == FactStatus::Current)
+                && matches!(it.sources[..], [source] if self.ids.contains(&source))
+        };
+        memories.iter().any(|it| self.ids.contains(&it.id) || restates(it))
+            || memories.iter().all(|it| self.texts.contains(&wording(it)))
+    }
+
+    /// Tells the model what it is not shown. A query always finds more, so that goes unsaid.
+    fn notice(&self) -> String {
+        let left_out = LeftOut { recalled: 0, ..self.left_out };
+        if left_out.is_empty() { String::new() } else { format!("(Left out: {left_out}.)\n") }
+    }
+
+    /// The prompt, and what the dearer of its two forms costs.
+    fn assemble(&self, with_notice: bool) -> (Prompt, usize) {
+        let mut sections = self.opened.clone();
+        sections.sort();
+        let (mut lines, mut ids, mut turns) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut stable, mut system_lines, mut warned) = (0, 0, false);
+        for section in sections {
+            let blocks = self.in_reading_order(section);
+            if blocks.is_empty() {
+                continue;
+            }
+            if section.is_quoted() && !std::mem::replace(&mut warned, true) {
+                lines.push(WARNING);
+            }
+            let [open, close] = section.tags();
+            lines.push(open);
+            for block in blocks {
+                lines.push(&block.lines);
+                ids.extend(&block.ids);
+                turns.extend(block.messages.iter().cloned());
+            }
+            lines.push(close);
+            if section <= Section::Profile {
+                stable = lines.iter().map(|line| line.len()).sum();
+            }
+            if section != Section::Conversation {
+                system_lines = lines.len();
+            }
+        }
+        let notice = self.notice();
+        if with_notice && !notice.is_empty() {
+            lines.insert(system_lines, &notice);
+            system_lines += 1;
+        }
+
+        let tokens = self.counter.count_joined(&lines);
+        let mut as_messages: usize = turns.iter().map(|turn| turn.tokens(self.counter)).sum();
+        let mut messages = turns;
+        if let system @ [_, ..] = &lines[..system_lines] {
+            as_messages += Message::FRAME_TOKENS + self.counter.count_joined(system);
+            messages.insert(0, Message::new(Role::System, system.concat()));
+        }
+        let (text, left_out, pressure) = (lines.concat(), self.left_out, self.pressure);
+        (
+            Prompt { text, tokens, ids, messages, stable, left_out, pressure },
+            tokens.max(as_messages),
+        )
+    }
+
+    fn in_reading_order(&self, section: Section) -> Vec<&Block> {
+        let taken = self.taken.iter().filter(|taken| taken.section == section);
+        let blocks: Vec<&Block> = taken.map(|taken| &taken.block).collect();
+        match section {
+            // Models attend least to the middle, so the weakest go there.
+            Section::Recalled => {
+                let seconds = blocks.iter().skip(1).step_by(2).rev();
+                blocks.iter().step_by(2).chain(seconds).copied().collect()
+            }
+            Section::Summary | Section::Conversation => blocks.into_iter().rev().collect(),
+            _ => blocks,
+        }
+    }
+}
+
+/// What a memory says and who said it, apart from letter case and spacing.
+fn wording(memory: &Memory) -> String {
+    let mut wording = String::with_capacity(memory.text.len());
+    if let Some(episode) = memory.episode() {
+        wording.extend([episode.role.as_str(), episode.speaker.as_deref().unwrap_or_default()]);
+        wording.extend(episode.tool_calls.iter().flat_map(|it| [&*it.name, &*it.arguments]));
+    }
+    wording.extend(memory.text.split_whitespace());
+    wording.to_lowercase()
+}
