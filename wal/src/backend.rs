@@ -3,7 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Draft, Hash, Head, Location, PartitionId, Record, Result, Seq};
+use parking_lot::Mutex;
+
+use crate::{
+    Draft, Error, Hash, Head, Identity, Location, PartitionId, Record, Result, Salvage, Seq,
+};
 
 /// Immutable bytes, mapped or in memory, with no promised alignment. They hold no descriptor.
 pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
@@ -32,6 +36,24 @@ pub enum Board {
     Due,
 }
 
+impl Board {
+    pub(crate) fn folder(self) -> &'static str {
+        match self {
+            Self::Inbox => "inbox",
+            Self::Erasing => "erasing",
+            Self::Due => "due",
+        }
+    }
+
+    pub(crate) fn label(label: &str) -> Result<&str> {
+        let plain = label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        if plain && (1..=200).contains(&label.len()) {
+            return Ok(label);
+        }
+        Err(Error::Invalid("a marker is 1 to 200 ASCII letters, digits and hyphens".into()))
+    }
+}
+
 /// A run of whole frames. Only the last of a log grows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Segment {
@@ -54,6 +76,36 @@ pub struct Finding {
     pub message: String,
 }
 
+impl Finding {
+    pub(crate) fn damage(partition: PartitionId, message: impl ToString) -> Self {
+        Self { partition: Some(partition), damage: true, message: message.to_string() }
+    }
+
+    pub(crate) fn note(partition: PartitionId, message: impl ToString) -> Self {
+        Self { damage: false, ..Self::damage(partition, message) }
+    }
+}
+
+/// The findings that nobody has taken yet. All are logged, and the first thousand are kept.
+#[derive(Default)]
+pub(crate) struct Findings(Mutex<Vec<Finding>>);
+
+impl Findings {
+    pub fn add(&self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            tracing::warn!("{}", finding.message);
+            let mut kept = self.0.lock();
+            if kept.len() < 1000 && !kept.contains(&finding) {
+                kept.push(finding);
+            }
+        }
+    }
+
+    pub fn take(&self) -> Vec<Finding> {
+        std::mem::take(&mut self.0.lock())
+    }
+}
+
 /// The bytes that one partition takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
@@ -70,6 +122,9 @@ pub struct Usage {
 /// need the partition's lock. A back end whose locks only exclude this process stays correct,
 /// because every change is conditional on the head.
 pub trait Backend: Send + Sync {
+    /// Which store this is.
+    fn identity(&self) -> &Identity;
+
     /// The partition that has this name.
     fn find(&self, name: &str) -> Result<Option<PartitionId>>;
 
@@ -116,8 +171,8 @@ pub trait Backend: Send + Sync {
     /// works on a damaged partition. Without `name`, the back end finds it.
     fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()>;
 
-    /// Frees the room that the store keeps so that it can erase on a full disk. The back end
-    /// takes the room back by itself, before it lets ordinary commits use it.
+    /// Runs `erase` once. If a call that it makes on this thread finds the disk full, the call
+    /// draws on the room that the store keeps aside. Ordinary commits first take that room back.
     fn with_reserve(&self, erase: &mut dyn FnMut());
 
     /// The index file that was published for this version of a sealed segment, unvalidated.
@@ -142,7 +197,8 @@ pub trait Backend: Send + Sync {
     fn chain_at(&self, head: &Head, seq: Seq) -> Result<Option<Hash>>;
 
     /// Checks a whole log: frames, chain, commitments, its name, and that every missing body is
-    /// ended by a later record. Damage is a finding, not an error.
+    /// ended by a later record. Damage is a finding, not an error. It changes nothing, and takes
+    /// the partition's lock for a moment, so the caller must not hold that.
     fn verify(&self, partition: PartitionId) -> Result<Vec<Finding>>;
 
     /// What recovery has done in this process since the last call.
@@ -153,4 +209,28 @@ pub trait Backend: Send + Sync {
 
     /// *Locked.* Housekeeping that changes no record, such as merging small objects.
     fn tidy(&self, partition: PartitionId) -> Result<()>;
+
+    /// *Locked.* Rewrites a damaged log with all that can be read of it, and restores its name.
+    /// Sequence numbers stay; the chain changes from the first lost skeleton on. `name` is needed
+    /// only if record 1 is lost. It is idempotent, and leaves a sound log as it is.
+    fn salvage(&self, partition: PartitionId, name: Option<&str>) -> Result<Salvage>;
+
+    /// Removes half-made and half-dropped partitions and names without a partition, and restores
+    /// lost names. It reads every name, and takes partitions' locks.
+    fn sweep(&self) -> Result<Vec<Finding>>;
+
+    /// A segment up to `head` as it is stored, checked against its frames and the chain.
+    fn segment_bytes(&self, head: &Head, segment: u32) -> Result<Vec<u8>>;
+
+    /// Stores a whole log, from another back end's `segment_bytes`, in a store opened with
+    /// `copy_of`. It replaces any log of that name, or without one the ledger or the settings.
+    fn install(
+        &self,
+        head: &Head,
+        name: Option<&str>,
+        segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
+    ) -> Result<()>;
+
+    /// Lets others open a store that was opened with `copy_of`.
+    fn finish_copy(&self) -> Result<()>;
 }

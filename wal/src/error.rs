@@ -1,5 +1,8 @@
 //! What can go wrong, sorted by what the caller should do next.
 
+use std::io;
+use std::path::Path;
+
 /// The result of a call on a log.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -38,11 +41,31 @@ pub enum Error {
         cause: String,
     },
     /// A later release wrote the store.
-    #[error("the store has format {found}, and this release reads up to {supported}; upgrade mnemolog")]
+    #[error(
+        "the store has format {found}, and this release reads up to {supported}; upgrade mnemolog"
+    )]
     NewerFormat {
         /// The store's version.
         found: u32,
         /// The newest version that this release reads.
         supported: u32,
     },
+}
+
+/// Sorts a file system's error by what the caller should do, and says which file it concerns.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        self.map_err(|error| {
+            let message = format!("{}: {error}", path.display());
+            match error.kind() {
+                StorageFull | QuotaExceeded | FileTooLarge => Error::StorageFull(message),
+                _ => Error::Unavailable(message),
+            }
+        })
+    }
 }

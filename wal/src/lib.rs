@@ -4,10 +4,33 @@
 
 mod ambient;
 mod backend;
+mod bytes;
+mod cipher;
+mod copy;
+mod entry;
 mod error;
+mod frame;
+mod fs;
+mod head;
+mod identity;
+mod local;
+mod mapping;
+mod options;
+mod os_fs;
 mod record;
+mod salvage;
+mod segment;
+mod source;
+mod verify;
 
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
 pub use backend::{Backend, Board, Bytes, Finding, Guard, Lock, Segment, Usage};
+pub use copy::{Copied, Ledger, copy};
 pub use error::{Error, Result};
+pub use fs::{Access, File, Fs};
+pub use identity::{FORMAT_VERSION, Identity};
+pub use local::open;
+pub use options::Options;
+pub use os_fs::OsFs;
 pub use record::{Draft, Hash, Head, Links, Location, PartitionId, Record, Seq};
+pub use salvage::Salvage;

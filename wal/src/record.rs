@@ -21,6 +21,11 @@ impl PartitionId {
     pub const LEDGER: Self = Self(1);
     /// The store's log of settings. It always exists, starts empty, and is never encrypted.
     pub const SETTINGS: Self = Self(2);
+
+    /// Whether it is a user's, and so has a name.
+    pub fn is_named(self) -> bool {
+        self != Self::LEDGER && self != Self::SETTINGS
+    }
 }
 
 impl fmt::Display for PartitionId {
@@ -93,12 +98,19 @@ pub struct Record {
     pub payload: Option<Vec<u8>>,
 }
 
+impl Record {
+    /// The kind of a partition's first record, which holds its name.
+    pub const NAME: u8 = 0;
+    /// The kind of what salvage puts in place of a record whose skeleton is lost. It has no body.
+    pub const LOST: u8 = 255;
+}
+
 /// The last record known to be durable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Head {
     /// Whose head this is.
     pub partition: PartitionId,
-    /// Raised before any segment is rewritten.
+    /// Raised before segments are rewritten, and again after. Compare it only for equality.
     pub generation: u64,
     /// The last record, or 0 in an empty log.
     pub seq: Seq,
@@ -108,4 +120,11 @@ pub struct Head {
     pub segment: u32,
     /// Where in that segment the next frame goes.
     pub offset: u32,
+}
+
+impl Head {
+    /// Whether segments may be replaced within this generation, so that offsets cannot be trusted.
+    pub(crate) fn is_rewriting(&self) -> bool {
+        self.generation % 2 == 1
+    }
 }

@@ -1,0 +1,195 @@
+//! Copies between back ends, for backup and restore; and the ledger as a file by itself.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::bytes::{Reader, checked, with_checksum};
+use crate::cipher::Cipher;
+use crate::source::Source;
+use crate::{Backend, Board, Error, FORMAT_VERSION, Head, Lock, PartitionId, Record, Result, head};
+
+const WAIT: Duration = Duration::from_secs(60);
+const LEDGER_MAGIC: &[u8] = b"mnemolog ledger\n";
+
+/// What a copy took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Copied {
+    /// Users' partitions.
+    pub partitions: u64,
+    /// Their records.
+    pub records: u64,
+}
+
+/// Copies a live store into one opened with [`copy_of`](crate::Options::copy_of), checking every
+/// frame on the way. Index files and keys stay behind. The caller then calls `finish_copy`.
+///
+/// Each log is copied as it stood at one moment. The ledger goes last, so it names every erasure
+/// that the copy shows any sign of, and may name records that are later than a log's copy.
+pub fn copy(from: &dyn Backend, to: &dyn Backend) -> Result<Copied> {
+    if from.identity() != to.identity() {
+        return Err(Error::Invalid("the destination was not made as a copy of this store".into()));
+    }
+    let mut copied = Copied::default();
+    for partition in from.list()? {
+        let copy_named = || {
+            let name = from.name_of(partition)?;
+            steadily(from, partition, |head| {
+                to.install(head, Some(&name), &mut |number| from.segment_bytes(head, number))
+                    .map(|()| head.seq)
+            })
+        };
+        match copy_named() {
+            Ok(last) => {
+                copied.partitions += 1;
+                copied.records += u64::from(last.0);
+            }
+            Err(Error::Gone) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    for board in [Board::Inbox, Board::Erasing, Board::Due] {
+        from.marks(board)?.iter().try_for_each(|label| to.mark(board, label))?;
+    }
+    for partition in [PartitionId::SETTINGS, PartitionId::LEDGER] {
+        steadily(from, partition, |head| {
+            to.install(head, None, &mut |number| from.segment_bytes(head, number))
+        })?;
+    }
+    Ok(copied)
+}
+
+/// Runs `read` on a log's head while writers go on. If a purge overtakes it, holds them off.
+fn steadily<T>(
+    from: &dyn Backend,
+    partition: PartitionId,
+    read: impl Fn(&Head) -> Result<T>,
+) -> Result<T> {
+    const ATTEMPTS: usize = 8;
+    for attempt in 0..ATTEMPTS {
+        let guard = from.lock(Lock::Partition(partition), WAIT)?;
+        let head = from.recover(partition)?;
+        let _held = (attempt > 0).then_some(guard);
+        match read(&head) {
+            Err(Error::Stale) => {}
+            other => return other,
+        }
+    }
+    Err(Error::Busy(format!("partition {partition} kept changing while it was copied")))
+}
+
+/// A store's ledger of erasures, apart from the store.
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    store: u128,
+    head: Head,
+    segments: Vec<Vec<u8>>,
+}
+
+impl Ledger {
+    /// A store's ledger as it is now.
+    pub fn of(backend: &dyn Backend) -> Result<Self> {
+        steadily(backend, PartitionId::LEDGER, |head| {
+            let segments = (1..=head.segment).map(|number| backend.segment_bytes(head, number));
+            Ok(Self {
+                store: backend.identity().id,
+                head: *head,
+                segments: segments.collect::<Result<_>>()?,
+            })
+        })
+    }
+
+    /// The contents of a ledger file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let slot = head::encode_slot(&self.head);
+        let mut out =
+            [LEDGER_MAGIC, &FORMAT_VERSION.to_le_bytes(), &self.store.to_le_bytes(), &slot]
+                .concat();
+        for segment in &self.segments {
+            out.extend((segment.len() as u32).to_le_bytes());
+            out.extend_from_slice(segment);
+        }
+        with_checksum(PartitionId::LEDGER, out)
+    }
+
+    /// Reads and checks the contents of a ledger file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        match bytes.strip_prefix(LEDGER_MAGIC).and_then(|rest| Reader(rest).u32()) {
+            None => return Err(Error::Invalid("the file is not a mnemolog ledger".into())),
+            Some(found) if found > FORMAT_VERSION => {
+                return Err(Error::NewerFormat { found, supported: FORMAT_VERSION });
+            }
+            Some(_) => {}
+        }
+        let parse = || {
+            let mut reader = checked(PartitionId::LEDGER, bytes)?;
+            reader.take(LEDGER_MAGIC.len() + 4)?;
+            let store = u128::from_le_bytes(reader.array()?);
+            let head = head::parse_slot(PartitionId::LEDGER, reader.take(head::SLOT)?)?;
+            let segments = (0..head.segment)
+                .map(|_| reader.u32().and_then(|len| reader.take(len as usize)).map(Vec::from));
+            Some(Self { store, head, segments: segments.collect::<Option<_>>()? })
+        };
+        let damaged = || Error::Corrupt {
+            file: "the ledger file".into(),
+            offset: 0,
+            cause: "it is cut short or fails its checksum".into(),
+        };
+        let ledger = parse().ok_or_else(damaged)?;
+        ledger.records()?;
+        Ok(ledger)
+    }
+
+    /// The id of the store that it belongs to.
+    pub fn store(&self) -> u128 {
+        self.store
+    }
+
+    /// All of its records.
+    pub fn records(&self) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        for number in 1..=self.head.segment {
+            records.extend(self.read(&self.head, number, None, &Cipher::Plain)?);
+        }
+        Ok(records)
+    }
+
+    /// Replaces the ledger of an unfinished copy, unless that one is the longer. It is refused if
+    /// this is another store's, or if neither continues the other.
+    pub fn install(&self, to: &dyn Backend) -> Result<()> {
+        if self.store != to.identity().id {
+            return Err(Error::Invalid("the ledger belongs to another store".into()));
+        }
+        let held = to.head(PartitionId::LEDGER)?;
+        let shared = held.seq.min(self.head.seq);
+        if to.chain_at(&held, shared)? != self.chain_at(&self.head, shared)? {
+            return Err(Error::Invalid(
+                "the ledger does not continue the one in the backup".into(),
+            ));
+        }
+        if held.seq >= self.head.seq {
+            return Ok(());
+        }
+        to.install(&self.head, None, &mut |number| self.range(number, 0..u32::MAX))
+    }
+}
+
+impl Source for Ledger {
+    fn partition(&self) -> PartitionId {
+        PartitionId::LEDGER
+    }
+
+    fn file(&self, segment: u32) -> String {
+        format!("segment {segment} of the ledger file")
+    }
+
+    fn ranges(&self, segment: u32, ranges: &[Range<u32>]) -> Result<Vec<Vec<u8>>> {
+        let bytes = self
+            .segments
+            .get(segment as usize - 1)
+            .ok_or_else(|| self.corrupt(segment, 0, "the segment is missing"))?;
+        Ok(ranges
+            .iter()
+            .map(|range| bytes[crate::source::clip(range, bytes.len() as u64)].to_vec())
+            .collect())
+    }
+}

@@ -1,0 +1,170 @@
+//! One record, byte by byte: a permanent skeleton, and a body that can be erased.
+
+use crate::bytes::{Reader, checked, checksum, put_varint};
+use crate::cipher::Cipher;
+use crate::{Error, Hash, Links, Location, PartitionId, Record, Result, Seq};
+
+/// The length of the random salt that opens a body.
+pub(crate) const SALT: usize = 16;
+
+/// No entry is shorter than this.
+pub(crate) const SHORTEST: usize = 50;
+
+// The state byte lies outside the checksum, so that one byte, which cannot tear, erases a body in
+// place. Its two values differ in four bits, and neither is what a hole in a file reads as.
+const PRESENT: u8 = 0x3c;
+pub(crate) const ERASED: u8 = 0x5a;
+
+/// A record as it lies in a segment, with its checksums checked but its body unopened.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub seq: Seq,
+    pub location: Location,
+    /// Kind, time, links and commitment: what the chain covers.
+    pub skeleton: &'a [u8],
+    pub body: Body<'a>,
+    /// All that follows the state byte. After an erasure in place, zeros.
+    pub room: &'a [u8],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Body<'a> {
+    /// Salt and payload, sealed if the store is encrypted.
+    Present(&'a [u8]),
+    Erased,
+    Damaged,
+}
+
+impl<'a> Entry<'a> {
+    /// Parses the entry at the start of `bytes`. Its sequence number is whatever makes the
+    /// checksum right, so the caller must compare it with the one that it expects.
+    pub fn parse(
+        partition: PartitionId,
+        bytes: &'a [u8],
+        segment: u32,
+        offset: u32,
+    ) -> Option<Self> {
+        let mut reader = Reader(bytes);
+        let so_far = |reader: &Reader| &bytes[..bytes.len() - reader.0.len()];
+        reader.take(9)?;
+        for _ in 0..3 {
+            for _ in 0..reader.varint()? {
+                reader.varint().filter(|gap| *gap > 0)?;
+            }
+        }
+        reader.take(32)?;
+        let skeleton = so_far(&reader);
+        let room_len = reader.varint()?;
+        let summed = so_far(&reader);
+        let (sum, state) = (reader.u32()?, reader.u8()?);
+        let room = reader.take(room_len as usize)?;
+        let body = match state {
+            PRESENT => checked(partition, room).map_or(Body::Damaged, |body| Body::Present(body.0)),
+            ERASED => Body::Erased,
+            _ => Body::Damaged,
+        };
+        let location = Location { segment, offset, len: so_far(&reader).len().try_into().ok()? };
+        Some(Self { seq: Seq(sum ^ checksum(partition, summed)), location, skeleton, body, room })
+    }
+
+    /// Where the state byte lies in the segment. The room follows it.
+    pub fn state_offset(&self) -> u64 {
+        u64::from(self.location.offset) + u64::from(self.location.len) - self.room.len() as u64 - 1
+    }
+
+    /// The record without its payload.
+    pub fn outline(&self) -> Option<Record> {
+        let mut reader = Reader(self.skeleton);
+        let (kind, recorded) = (reader.u8()?, i64::from_le_bytes(reader.array()?));
+        let mut list = || read_links(&mut reader, self.seq);
+        let links = Links { cites: list()?, saw: list()?, ends: list()? };
+        let (seq, location, commitment) = (self.seq, self.location, reader.array()?);
+        Some(Record { seq, recorded, kind, links, commitment, location, payload: None })
+    }
+
+    /// The record, with its payload checked against the commitment; or what is wrong with it.
+    pub fn open(&self, cipher: &Cipher) -> std::result::Result<Record, &'static str> {
+        let mut record = self.outline().ok_or("a record links to one before the first")?;
+        let stored = match self.body {
+            Body::Present(stored) => stored,
+            Body::Erased => return Ok(record),
+            Body::Damaged => return Err("a record's body fails its checksum"),
+        };
+        let body = cipher.open_body(self.seq, stored).ok_or("a record's body does not decrypt")?;
+        let (salt, payload) = body.split_first_chunk().ok_or("a record's body has no salt")?;
+        if commit_to(salt, payload) != record.commitment {
+            return Err("a record's body does not match its commitment");
+        }
+        record.payload = Some(payload.to_vec());
+        Ok(record)
+    }
+}
+
+/// BLAKE3 of the payload, keyed by the salt.
+pub(crate) fn commit_to(salt: &[u8; SALT], payload: &[u8]) -> Hash {
+    let mut key = [0; 32];
+    key[..SALT].copy_from_slice(salt);
+    blake3::keyed_hash(&key, payload).into()
+}
+
+/// The chain of an empty log.
+pub(crate) fn chain_start(partition: PartitionId) -> Hash {
+    blake3::derive_key("mnemolog 1 chain", &partition.0.to_le_bytes())
+}
+
+/// The chain after one more skeleton.
+pub(crate) fn chain_on(chain: &Hash, seq: Seq, skeleton: &[u8]) -> Hash {
+    blake3::Hasher::new_keyed(chain).update(&seq.0.to_le_bytes()).update(skeleton).finalize().into()
+}
+
+/// A record's skeleton.
+pub(crate) fn skeleton_of(record: &Record) -> Result<Vec<u8>> {
+    let mut out = Vec::with_capacity(64);
+    out.push(record.kind);
+    out.extend(record.recorded.to_le_bytes());
+    for list in [&record.links.cites, &record.links.saw, &record.links.ends] {
+        put_varint(&mut out, list.len() as u32);
+        let mut above = record.seq;
+        for &link in list.iter().rev() {
+            if link >= above || link == Seq(0) {
+                return Err(Error::Invalid(
+                    "links must name earlier records, in ascending order".into(),
+                ));
+            }
+            put_varint(&mut out, above.0 - link.0);
+            above = link;
+        }
+    }
+    out.extend(record.commitment);
+    Ok(out)
+}
+
+fn read_links(reader: &mut Reader, mut above: Seq) -> Option<Vec<Seq>> {
+    let mut links = Vec::new();
+    for _ in 0..reader.varint()? {
+        above = Seq(above.0.checked_sub(reader.varint()?).filter(|seq| *seq > 0)?);
+        links.push(above);
+    }
+    links.reverse();
+    Some(links)
+}
+
+/// Appends an entry. Without a body it is an erased one.
+pub(crate) fn put_entry(
+    out: &mut Vec<u8>,
+    partition: PartitionId,
+    seq: Seq,
+    skeleton: &[u8],
+    body: Option<&[u8]>,
+) {
+    let start = out.len();
+    out.extend_from_slice(skeleton);
+    put_varint(out, body.map_or(0, |body| body.len() as u32 + 4));
+    let sum = checksum(partition, &out[start..]) ^ seq.0;
+    out.extend(sum.to_le_bytes());
+    out.push(if body.is_some() { PRESENT } else { ERASED });
+    if let Some(body) = body {
+        out.extend_from_slice(body);
+        out.extend(checksum(partition, body).to_le_bytes());
+    }
+}

@@ -1,0 +1,91 @@
+//! The FORMAT file: which format a store has, and which store it is.
+
+use std::fmt;
+
+use crate::bytes::{from_hex, to_hex};
+use crate::{Error, Options, Result};
+
+/// The format that this release writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The longest name of a partition, in bytes.
+pub(crate) const LONGEST_NAME: usize = 2048;
+
+/// What makes a store that store. Its backups have the same.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Identity {
+    /// Random, and chosen when the store was made.
+    pub id: u128,
+    /// Whether users' bodies and index files are encrypted.
+    pub encrypted: bool,
+    naming_key: [u8; 32],
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "store {:032x}", self.id)
+    }
+}
+
+impl Identity {
+    /// The identity of the store that these options make.
+    pub(crate) fn new(options: &Options) -> Result<Self> {
+        if let Some(original) = &options.copy_of {
+            return Ok(original.clone());
+        }
+        let id = u128::from_le_bytes(options.random_bytes()?);
+        Ok(Self { id, encrypted: false, naming_key: options.random_bytes()? })
+    }
+
+    /// What stands for a name in paths: 32 hexadecimal digits of its keyed hash.
+    pub(crate) fn alias(&self, name: &str) -> String {
+        to_hex(&blake3::keyed_hash(&self.naming_key, name.as_bytes()).as_bytes()[..16])
+    }
+
+    pub(crate) fn encode(&self) -> String {
+        let bodies = if self.encrypted { "xchacha20poly1305" } else { "plain" };
+        let (id, names) = (self.id, to_hex(&self.naming_key));
+        let text =
+            format!("mnemolog {FORMAT_VERSION}\nid {id:032x}\nnames {names}\nbodies {bodies}\n");
+        format!("{text}check {:08x}\n", crc32fast::hash(text.as_bytes()))
+    }
+
+    pub(crate) fn parse(bytes: &[u8], file: &str) -> Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let field =
+            |name: &str| text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        match field("mnemolog").and_then(|version| version.parse().ok()) {
+            Some(found) if found > FORMAT_VERSION => {
+                return Err(Error::NewerFormat { found, supported: FORMAT_VERSION });
+            }
+            None if field("names").is_none() => {
+                return Err(Error::Invalid(format!("{file} does not belong to a mnemolog store")));
+            }
+            _ => {}
+        }
+        let parse = || {
+            let id = u128::from_be_bytes(from_hex(field("id")?)?);
+            Some(Self {
+                id,
+                encrypted: field("bodies")? != "plain",
+                naming_key: from_hex(field("names")?)?,
+            })
+        };
+        let damaged = || Error::Corrupt {
+            file: file.into(),
+            offset: 0,
+            cause: "it fails its checksum".into(),
+        };
+        parse().filter(|identity| identity.encode() == text).ok_or_else(damaged)
+    }
+}
+
+/// Refuses a name that a partition cannot have.
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    if name.len() > LONGEST_NAME {
+        return Err(Error::Invalid(format!(
+            "a partition's name can have at most {LONGEST_NAME} bytes"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,428 @@
+//! The back end that keeps a store in a folder. `docs/format.md` has the layout.
+
+mod log;
+mod names;
+mod open;
+mod recovery;
+mod reserve;
+mod rewrite;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use self::log::Log;
+pub use self::open::open;
+use crate::backend::Findings;
+use crate::cipher::Cipher;
+use crate::error::At;
+use crate::fs::{Access, Fs, if_present};
+use crate::source::Source;
+use crate::{
+    Backend, Board, Bytes, Draft, Error, Finding, Guard, Hash, Head, Identity, Location, Lock,
+    Options, PartitionId, Record, Result, Salvage, Segment, Seq, Usage, frame, head, verify,
+};
+
+/// How long the back end waits for a lock that it takes by itself.
+const WAIT: Duration = Duration::from_secs(60);
+
+struct Folder {
+    root: PathBuf,
+    identity: Identity,
+    options: Options,
+    findings: Findings,
+    /// The subfolders of `users` and `partitions` that this process has synced.
+    durable_branches: [[AtomicBool; 256]; 2],
+    /// For a read-only open: what HEAD said, and what recovery would have made it say.
+    recovered: Mutex<HashMap<PartitionId, (Option<Head>, Head)>>,
+}
+
+impl Folder {
+    fn new(root: PathBuf, identity: Identity, options: Options) -> Self {
+        let durable_branches = [const { [const { AtomicBool::new(false) }; 256] }; 2];
+        Self {
+            root,
+            identity,
+            options,
+            findings: Findings::default(),
+            durable_branches,
+            recovered: Mutex::default(),
+        }
+    }
+
+    fn fs(&self) -> &dyn Fs {
+        &*self.options.fs
+    }
+
+    fn log(&self, partition: PartitionId) -> Log<'_> {
+        let dir = match partition {
+            PartitionId::LEDGER => self.root.join("ledger"),
+            PartitionId::SETTINGS => self.root.join("settings"),
+            _ => self.root.join(format!("partitions/{:02x}/{partition}", partition.0 >> 120)),
+        };
+        Log { options: &self.options, partition, dir }
+    }
+
+    fn cipher(&self, _partition: PartitionId) -> Result<Cipher> {
+        Ok(Cipher::Plain)
+    }
+
+    fn new_cipher(&self, _partition: PartitionId) -> Result<Cipher> {
+        Ok(Cipher::Plain)
+    }
+
+    fn destroy_key(&self, _partition: PartitionId) -> Result<()> {
+        Ok(())
+    }
+
+    fn report(&self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.add(findings);
+    }
+
+    /// A folder's entries. Tools that copy a store may leave out its empty folders.
+    fn entries(&self, dir: &Path) -> Result<Vec<String>> {
+        Ok(if_present(self.fs().list(dir)).at(dir)?.unwrap_or_default())
+    }
+
+    /// Runs `make` on a file in one of the root's folders, which is made first if need be.
+    fn in_dir<T>(&self, dir: &Path, make: impl Fn() -> std::io::Result<T>) -> Result<T> {
+        self.with_room(|| match if_present(make()).at(dir)? {
+            Some(made) => Ok(made),
+            None => self
+                .fs()
+                .create_dir(dir)
+                .and_then(|()| self.fs().sync_dir(&self.root))
+                .and_then(|()| make())
+                .at(dir),
+        })
+    }
+
+    fn lock_file(&self, name: &str, wait: Duration) -> Result<Guard> {
+        let dir = self.root.join("locks");
+        let path = dir.join(name);
+        let guard = if self.options.read_only {
+            // If the file is missing, no writer has ever taken this lock.
+            if_present(self.fs().lock(&path, Access::Read, wait))
+                .at(&path)?
+                .unwrap_or_else(|| Some(Box::new(())))
+        } else {
+            self.in_dir(&dir, || self.fs().lock(&path, Access::Create, wait))?
+        };
+        guard.ok_or_else(|| Error::Busy(format!("{} stayed locked for {wait:?}", path.display())))
+    }
+
+    /// Fails unless the log is still of `head`'s generation.
+    fn still(&self, head: &Head) -> Result<()> {
+        let generation =
+            self.log(head.partition).stored_head()?.map_or(head::UNSTORED, |now| now.generation);
+        if generation == head.generation { Ok(()) } else { Err(Error::Stale) }
+    }
+
+    /// Reads without a lock, and then checks that no rewrite came in between.
+    fn reading<T>(&self, head: &Head, read: impl FnOnce(&Log) -> Result<T>) -> Result<T> {
+        let result = read(&self.log(head.partition));
+        self.still(head).and(result)
+    }
+
+    /// The head as recovery would leave it, and what recovery would report.
+    fn recover_in_memory(&self, log: &Log, stored: Option<Head>) -> Result<(Head, Vec<Finding>)> {
+        match stored {
+            Some(head) if log.ends_at(&head)? => Ok((head, Vec::new())),
+            _ => log.survey(stored).map(|survey| (survey.end, log.findings(stored, &survey))),
+        }
+    }
+
+    fn verify_once(&self, partition: PartitionId) -> Result<Vec<Finding>> {
+        let log = self.log(partition);
+        let guard = self.lock(Lock::Partition(partition), WAIT)?;
+        let stored = log.stored_head()?;
+        let (head, mut findings) = match (self.recover_in_memory(&log, stored), stored) {
+            (Err(error @ Error::Corrupt { .. }), Some(head)) => {
+                (head, vec![Finding::damage(partition, error)])
+            }
+            (other, _) => other?,
+        };
+        let cipher = self.cipher(partition)?;
+        if partition.is_named()
+            && let Ok(name) = log.name(&cipher)
+            && self.find(&name).ok().flatten() != Some(partition)
+        {
+            findings.push(Finding::damage(
+                partition,
+                "the partition's name does not lead to it; salvage restores it",
+            ));
+        }
+        drop(guard);
+        for finding in self.reading(&head, |log| verify::verify(log, &head, Some(&cipher)))? {
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+        Ok(findings)
+    }
+
+    fn board(&self, board: Board) -> PathBuf {
+        self.root.join(board.folder())
+    }
+}
+
+/// An index file without its trailer, which names the version of the segment that it is for.
+struct Index(Bytes);
+
+impl AsRef<[u8]> for Index {
+    fn as_ref(&self) -> &[u8] {
+        (*self.0).as_ref().split_last_chunk::<8>().map_or(&[], |(content, _)| content)
+    }
+}
+
+impl Backend for Folder {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    fn find(&self, name: &str) -> Result<Option<PartitionId>> {
+        self.find_name(name)
+    }
+
+    fn create(&self, name: &str) -> Result<PartitionId> {
+        match self.find_name(name)? {
+            Some(partition) => Ok(partition),
+            None => self.options.writable().and_then(|()| self.create_named(name)),
+        }
+    }
+
+    fn name_of(&self, partition: PartitionId) -> Result<String> {
+        self.log(partition).name(&self.cipher(partition)?)
+    }
+
+    fn list(&self) -> Result<Vec<PartitionId>> {
+        self.list_named()
+    }
+
+    fn lock(&self, lock: Lock, wait: Duration) -> Result<Guard> {
+        match lock {
+            Lock::Compactor => self.lock_file("compactor", wait),
+            Lock::Partition(PartitionId::LEDGER) => self.lock_file("ledger", wait),
+            Lock::Partition(PartitionId::SETTINGS) => self.lock_file("settings", wait),
+            Lock::Partition(partition) => {
+                self.lock_file(&format!("{:02x}", partition.0 >> 120), wait)
+            }
+        }
+    }
+
+    fn head(&self, partition: PartitionId) -> Result<Head> {
+        let log = self.log(partition);
+        let stored = log.stored_head()?;
+        if self.options.read_only
+            && let Some((seen, head)) = self.recovered.lock().get(&partition)
+            && *seen == stored
+        {
+            return Ok(*head);
+        }
+        stored.map_or_else(|| Ok(log.survey(None)?.end), Ok)
+    }
+
+    fn recover(&self, partition: PartitionId) -> Result<Head> {
+        let log = self.log(partition);
+        let stored = log.stored_head()?;
+        if let Some(head) = stored
+            && log.ends_at(&head)?
+        {
+            return Ok(head);
+        }
+        let survey = log.survey(stored)?;
+        let head = if self.options.read_only {
+            self.recovered.lock().insert(partition, (stored, survey.end));
+            survey.end
+        } else {
+            self.with_room(|| log.repair(&survey))?
+        };
+        self.report(log.findings(stored, &survey));
+        Ok(head)
+    }
+
+    fn segments(&self, head: &Head) -> Result<Vec<Segment>> {
+        self.reading(head, |log| log.segments(head))
+    }
+
+    fn read(&self, head: &Head, segment: u32, after: Option<&Head>) -> Result<Vec<Record>> {
+        self.reading(head, |log| log.read(head, segment, after, &self.cipher(head.partition)?))
+    }
+
+    fn fetch(&self, head: &Head, wanted: &[(Seq, Location)]) -> Result<Vec<Record>> {
+        let fetched =
+            self.log(head.partition)
+                .fetch(head, wanted, &self.cipher(head.partition)?, || self.still(head));
+        fetched.or_else(|error| self.still(head).and(Err(error)))
+    }
+
+    fn append(&self, expected: &Head, mut drafts: Vec<Draft>) -> Result<(Head, Vec<Record>)> {
+        self.options.writable()?;
+        frame::admit(&drafts)?;
+        self.keep_reserve()?;
+        let (log, cipher) = (self.log(expected.partition), self.cipher(expected.partition)?);
+        if expected.partition.is_named() && expected.seq == Seq(1) {
+            // Whoever made the partition may have died before its name was durable.
+            self.sync_name(&self.identity.alias(&log.name(&cipher)?))?;
+        }
+        self.with_room(|| {
+            let drafts =
+                if reserve::is_entitled() { drafts.clone() } else { std::mem::take(&mut drafts) };
+            log.append(expected, drafts, &cipher)
+        })
+    }
+
+    fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
+        self.options.writable()?;
+        let mut tried = false;
+        reserve::entitled(|| {
+            self.with_room(|| {
+                let head = if std::mem::replace(&mut tried, true) {
+                    self.recover(expected.partition)?
+                } else {
+                    *expected
+                };
+                self.log(head.partition).redact(&head, records)
+            })
+        })
+    }
+
+    fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()> {
+        self.options.writable()?;
+        reserve::entitled(|| self.with_room(|| self.drop_named(partition, name)))
+    }
+
+    fn with_reserve(&self, erase: &mut dyn FnMut()) {
+        reserve::entitled(erase);
+    }
+
+    fn open_index(&self, partition: PartitionId, segment: &Segment) -> Result<Option<Bytes>> {
+        let path = self.log(partition).index_path(segment.number);
+        let mapped = if_present(self.fs().map(&path)).at(&path)?;
+        let current =
+            mapped.filter(|bytes| (**bytes).as_ref().ends_with(&segment.version.to_le_bytes()));
+        Ok(current.map(|bytes| Arc::new(Index(bytes)) as Bytes))
+    }
+
+    fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()> {
+        self.options.writable()?;
+        self.still(head)?;
+        let log = self.log(head.partition);
+        if head.is_rewriting() || log.header(segment.number)?.segment() != *segment {
+            return Err(Error::Stale);
+        }
+        self.keep_reserve()?;
+        log.replace(&log.index_path(segment.number), &[bytes, &segment.version.to_le_bytes()])
+    }
+
+    fn drop_indexes(&self, partition: PartitionId) -> Result<()> {
+        self.options.writable()?;
+        let log = self.log(partition);
+        log.numbers(".idx")?
+            .into_iter()
+            .try_for_each(|number| log.remove(&log.index_path(number)))?;
+        log.sync_dir()
+    }
+
+    fn mark(&self, board: Board, label: &str) -> Result<()> {
+        self.options.writable()?;
+        let dir = self.board(board);
+        let path = dir.join(Board::label(label)?);
+        self.in_dir(&dir, || self.fs().open(&path, Access::Create).map(drop))?;
+        if board == Board::Inbox { Ok(()) } else { self.fs().sync_dir(&dir).at(&dir) }
+    }
+
+    fn unmark(&self, board: Board, label: &str) -> Result<()> {
+        self.options.writable()?;
+        let path = self.board(board).join(Board::label(label)?);
+        self.fs().remove_file(&path).at(&path)
+    }
+
+    fn marks(&self, board: Board) -> Result<Vec<String>> {
+        let mut labels = self.entries(&self.board(board))?;
+        labels.retain(|label| Board::label(label).is_ok());
+        labels.sort_unstable();
+        Ok(labels)
+    }
+
+    fn chain_at(&self, head: &Head, seq: Seq) -> Result<Option<Hash>> {
+        self.reading(head, |log| log.chain_at(head, seq))
+    }
+
+    fn verify(&self, partition: PartitionId) -> Result<Vec<Finding>> {
+        verify::patiently(partition, || self.verify_once(partition))
+    }
+
+    fn take_findings(&self) -> Vec<Finding> {
+        self.findings.take()
+    }
+
+    fn usage(&self, partition: PartitionId) -> Result<Usage> {
+        let log = self.log(partition);
+        let total = |extension| -> Result<u64> {
+            let paths = log
+                .numbers(extension)?
+                .into_iter()
+                .map(|number| log.dir.join(format!("{number:06}{extension}")));
+            paths.map(|path| Ok(log.size(&path)?.unwrap_or(0))).sum()
+        };
+        Ok(Usage { log: total(".log")?, index: total(".idx")? })
+    }
+
+    fn tidy(&self, partition: PartitionId) -> Result<()> {
+        self.options.writable()?;
+        let log = self.log(partition);
+        log.remove(&log.temporary_path())
+    }
+
+    fn salvage(&self, partition: PartitionId, name: Option<&str>) -> Result<Salvage> {
+        self.options.writable()?;
+        let log = self.log(partition);
+        if !partition.is_named() {
+            self.fs().create_dirs(&log.dir).at(&log.dir)?;
+        }
+        let salvage = log.salvage(name, &self.cipher(partition)?)?;
+        if partition.is_named() {
+            self.report(self.restore_name(partition)?);
+        }
+        Ok(salvage)
+    }
+
+    fn sweep(&self) -> Result<Vec<Finding>> {
+        self.options.writable()?;
+        self.sweep_names()
+    }
+
+    fn segment_bytes(&self, head: &Head, segment: u32) -> Result<Vec<u8>> {
+        self.reading(head, |log| log.with_segment(head, segment, |_, _, bytes| Ok(bytes.to_vec())))
+    }
+
+    fn install(
+        &self,
+        head: &Head,
+        name: Option<&str>,
+        segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        self.options.copying()?;
+        match name {
+            Some(name) => self.install_named(head, name, segments),
+            None => {
+                let log = self.log(head.partition);
+                self.fs().remove_dir(&log.dir).at(&log.dir)?;
+                log.fill(head, segments)
+            }
+        }
+    }
+
+    fn finish_copy(&self) -> Result<()> {
+        self.options.copying()?;
+        self.fs()
+            .remove_file(&self.root.join(open::INCOMPLETE))
+            .and_then(|()| self.fs().sync_dir(&self.root))
+            .at(&self.root)
+    }
+}

@@ -1,0 +1,319 @@
+//! Names, and the making and dropping of the partitions that they stand for.
+//!
+//! `NAME` holds a partition's id. `NAME.unowned` holds the id of one that is being made or
+//! dropped. It is written before the partition exists and removed after it is gone, both under the
+//! name's lock, so whoever takes that lock next can remove what a crash left.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+
+use super::{Folder, WAIT};
+use crate::error::At;
+use crate::fs::if_present;
+use crate::salvage::unless_corrupt;
+use crate::source::Source;
+use crate::{Backend, Error, Finding, Guard, Head, Lock, PartitionId, Result, identity, segment};
+
+const UNOWNED: &str = "unowned";
+const DROPPED: &str = "dropped";
+
+/// The two folders that are spread over 256 subfolders.
+#[derive(Clone, Copy)]
+enum Tree {
+    Users,
+    Partitions,
+}
+
+impl Folder {
+    fn tree(&self, tree: Tree) -> PathBuf {
+        self.root.join(["users", "partitions"][tree as usize])
+    }
+
+    fn name_path(&self, alias: &str) -> PathBuf {
+        self.tree(Tree::Users).join(&alias[..2]).join(alias)
+    }
+
+    /// Makes the subfolder for an alias or id, durably even if another process made it and died.
+    fn make_branch(&self, tree: Tree, label: &str) -> Result<()> {
+        let known = &self.durable_branches[tree as usize]
+            [usize::from_str_radix(&label[..2], 16).unwrap_or(0)];
+        if !known.load(Ordering::Relaxed) {
+            let path = self.tree(tree).join(&label[..2]);
+            self.fs().create_dirs(&path).at(&path)?;
+            known.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// The entries of a tree, as their 32 digits and what follows a dot.
+    fn leaves(&self, tree: Tree) -> Result<Vec<(String, String)>> {
+        let is_hex = |text: &str, len| {
+            text.len() == len && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
+        let mut leaves = Vec::new();
+        for branch in self.entries(&self.tree(tree))?.iter().filter(|name| is_hex(name, 2)) {
+            for name in self.entries(&self.tree(tree).join(branch))? {
+                let (label, suffix) = name.split_once('.').unwrap_or((&name, ""));
+                if is_hex(label, 32) {
+                    leaves.push((label.into(), suffix.into()));
+                }
+            }
+        }
+        Ok(leaves)
+    }
+
+    fn lock_name(&self, alias: &str) -> Result<Guard> {
+        self.lock_file(&format!("name-{}", &alias[..1]), WAIT)
+    }
+
+    fn read_id(&self, path: &Path) -> Result<Option<PartitionId>> {
+        let Some(bytes) = self.fs().read_start(path, 32).at(path)? else { return Ok(None) };
+        let id = str::from_utf8(&bytes).ok().and_then(|text| text.parse().ok());
+        let damaged = || Error::Corrupt {
+            file: path.display().to_string(),
+            offset: 0,
+            cause: "it holds no partition's id".into(),
+        };
+        id.filter(|id: &PartitionId| id.is_named()).ok_or_else(damaged).map(Some)
+    }
+
+    fn holder(&self, path: &Path) -> Result<Option<PartitionId>> {
+        Ok(unless_corrupt(self.read_id(path))?.flatten())
+    }
+
+    pub(super) fn find_name(&self, name: &str) -> Result<Option<PartitionId>> {
+        let path = self.name_path(&self.identity.alias(name));
+        let Some(id) = self.read_id(&path)? else { return Ok(None) };
+        if self.log(id).exists()? {
+            return Ok(Some(id));
+        }
+        if self.holder(&path)? == Some(id) {
+            self.report([Finding::damage(
+                id,
+                format!("{} names a partition that is missing", path.display()),
+            )]);
+        }
+        Ok(None)
+    }
+
+    pub(super) fn create_named(&self, name: &str) -> Result<PartitionId> {
+        identity::check_name(name)?;
+        let alias = self.identity.alias(name);
+        let _guard = self.lock_name(&alias)?;
+        if let Some(id) = self.find_name(name)? {
+            return Ok(id);
+        }
+        self.keep_reserve()?;
+        let id = PartitionId(u128::from_le_bytes(self.options.random_bytes()?).max(3));
+        self.give_name(&alias, id, || {
+            let (head, mut bytes) =
+                segment::first(id, Some(name), &self.new_cipher(id)?, &self.options)?;
+            self.log(id).fill(&head, &mut |_| Ok(std::mem::take(&mut bytes)))
+        })?;
+        Ok(id)
+    }
+
+    pub(super) fn install_named(
+        &self,
+        head: &Head,
+        name: &str,
+        segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        let alias = self.identity.alias(name);
+        let _guard = self.lock_name(&alias)?;
+        // The user was erased, and came back, while the copy ran.
+        if self.holder(&self.name_path(&alias))?.is_some() {
+            self.disown(&alias)?;
+        }
+        self.give_name(&alias, head.partition, || self.log(head.partition).fill(head, segments))
+    }
+
+    /// Runs `make`, and names the partition once it is durable. Needs the name's lock.
+    fn give_name(
+        &self,
+        alias: &str,
+        id: PartitionId,
+        make: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.remove_unowned(alias)?;
+        self.make_branch(Tree::Users, alias)?;
+        self.make_branch(Tree::Partitions, &id.to_string())?;
+        let path = self.name_path(alias);
+        let unowned = path.with_extension(UNOWNED);
+        let attempt = || {
+            self.fs().write_synced(&unowned, &[id.to_string().as_bytes()]).at(&unowned)?;
+            self.sync_name(alias)?;
+            make()?;
+            self.fs().rename(&unowned, &path).at(&path)?;
+            self.sync_name(alias)
+        };
+        attempt().inspect_err(|_| drop(self.remove_unowned(alias)))
+    }
+
+    pub(super) fn sync_name(&self, alias: &str) -> Result<()> {
+        let branch = self.tree(Tree::Users).join(&alias[..2]);
+        self.fs().sync_dir(&branch).at(&branch)
+    }
+
+    fn disown(&self, alias: &str) -> Result<()> {
+        let path = self.name_path(alias);
+        self.fs().rename(&path, &path.with_extension(UNOWNED)).at(&path)
+    }
+
+    /// Removes the partition that `NAME.unowned` holds, and says whether there was such a file.
+    fn remove_unowned(&self, alias: &str) -> Result<bool> {
+        let path = self.name_path(alias).with_extension(UNOWNED);
+        if self.fs().size(&path).at(&path)?.is_none() {
+            return Ok(false);
+        }
+        // The name must be gone for good before its partition is.
+        self.sync_name(alias)?;
+        if let Some(id) = self.holder(&path)? {
+            self.remove_partition(id)?;
+        }
+        self.fs().remove_file(&path).at(&path)?;
+        self.sync_name(alias).map(|()| true)
+    }
+
+    fn remove_partition(&self, id: PartitionId) -> Result<()> {
+        self.destroy_key(id)?;
+        let log = self.log(id);
+        let dropped = log.dir.with_extension(DROPPED);
+        // Renamed first, so that a reader finds it whole or gone, and never damaged.
+        match if_present(self.fs().rename(&log.dir, &dropped)).at(&log.dir) {
+            Ok(Some(())) => log.sync_parent()?,
+            Ok(None) => {}
+            Err(Error::StorageFull(_)) => self.fs().remove_dir(&log.dir).at(&log.dir)?,
+            Err(error) => return Err(error),
+        }
+        self.fs().remove_dir(&dropped).at(&dropped)?;
+        let branch = self.tree(Tree::Partitions).join(&id.to_string()[..2]);
+        if_present(self.fs().sync_dir(&branch)).at(&branch).map(drop)
+    }
+
+    pub(super) fn drop_named(&self, id: PartitionId, name: Option<&str>) -> Result<()> {
+        if !id.is_named() {
+            return Err(Error::Invalid("the ledger and the settings cannot be dropped".into()));
+        }
+        let alias = match name.map(String::from).or_else(|| self.name_of(id).ok()) {
+            Some(name) => Some(self.identity.alias(&name)),
+            None => self.search_alias(id)?,
+        };
+        let Some(alias) = alias else { return self.remove_partition(id) };
+        let _guard = self.lock_name(&alias)?;
+        self.remove_unowned(&alias)?;
+        let path = self.name_path(&alias);
+        if self.holder(&path)? == Some(id) {
+            match self.disown(&alias) {
+                Err(Error::StorageFull(_)) => {
+                    self.fs().remove_file(&path).at(&path).and_then(|()| self.sync_name(&alias))?
+                }
+                other => other?,
+            }
+        }
+        if !self.remove_unowned(&alias)? {
+            self.remove_partition(id)?;
+        }
+        Ok(())
+    }
+
+    /// Reads every name, for a partition that cannot tell its own.
+    fn search_alias(&self, id: PartitionId) -> Result<Option<String>> {
+        for (alias, suffix) in self.leaves(Tree::Users)? {
+            if self.holder(&self.name_path(&alias).with_extension(suffix))? == Some(id) {
+                return Ok(Some(alias));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn list_named(&self) -> Result<Vec<PartitionId>> {
+        let folders = self.leaves(Tree::Partitions)?;
+        // Read second, so that it covers every folder above that was still being made.
+        let mut unowned = HashSet::new();
+        for (alias, _) in self.leaves(Tree::Users)?.iter().filter(|(_, suffix)| suffix == UNOWNED) {
+            unowned.extend(self.holder(&self.name_path(alias).with_extension(UNOWNED))?);
+        }
+        let ids = folders
+            .iter()
+            .filter(|(_, suffix)| suffix.is_empty())
+            .filter_map(|(id, _)| id.parse().ok());
+        let mut ids: Vec<PartitionId> = ids.filter(|id| !unowned.contains(id)).collect();
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// Points a partition's name at it again, unless that name has another partition.
+    pub(super) fn restore_name(&self, id: PartitionId) -> Result<Option<Finding>> {
+        let name = self.log(id).name(&self.cipher(id)?)?;
+        let alias = self.identity.alias(&name);
+        let _guard = self.lock_name(&alias)?;
+        self.remove_unowned(&alias)?;
+        match unless_corrupt(self.find_name(&name))?.flatten() {
+            Some(holder) if holder == id => return Ok(None),
+            _ if !self.log(id).exists()? => return Ok(None),
+            Some(holder) => {
+                return Ok(Some(Finding::damage(
+                    id,
+                    format!("partition {holder} has this partition's name"),
+                )));
+            }
+            None => {}
+        }
+        // Not by way of `NAME.unowned`, which would condemn the partition after a crash.
+        self.make_branch(Tree::Users, &alias)?;
+        let path = self.name_path(&alias);
+        self.fs().write_synced(&path, &[id.to_string().as_bytes()]).at(&path)?;
+        self.sync_name(&alias)?;
+        Ok(Some(Finding::note(
+            id,
+            format!("{} was missing or damaged, and is rebuilt from the log", path.display()),
+        )))
+    }
+
+    pub(super) fn sweep_names(&self) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        let mut note =
+            |damage, message| findings.push(Finding { partition: None, damage, message });
+        let mut named = HashSet::new();
+        for (alias, suffix) in self.leaves(Tree::Users)? {
+            let path = self.name_path(&alias);
+            let holder = self.holder(&path)?;
+            if suffix.is_empty() && holder.map_or(Ok(false), |id| self.log(id).exists())? {
+                named.extend(holder);
+                continue;
+            }
+            let _guard = self.lock_name(&alias)?;
+            if self.remove_unowned(&alias)? {
+                note(
+                    false,
+                    format!(
+                        "removed the half-made or half-dropped partition of {}",
+                        path.display()
+                    ),
+                );
+            }
+            if let Some(id) = self.holder(&path)?
+                && !self.log(id).exists()?
+            {
+                self.fs().remove_file(&path).at(&path)?;
+                note(true, format!("removed {}, whose partition {id} is missing", path.display()));
+            }
+        }
+        for (id, _) in self.leaves(Tree::Partitions)?.iter().filter(|(_, suffix)| suffix == DROPPED)
+        {
+            let dropped = self.log(id.parse()?).dir.with_extension(DROPPED);
+            self.fs().remove_dir(&dropped).at(&dropped)?;
+        }
+        for id in self.list_named()?.into_iter().filter(|id| !named.contains(id)) {
+            let _guard = self.lock(Lock::Partition(id), WAIT)?;
+            match self.restore_name(id) {
+                Err(error @ Error::Corrupt { .. }) => findings.push(Finding::damage(id, error)),
+                Err(Error::Gone) => {}
+                other => findings.extend(other?),
+            }
+        }
+        Ok(findings)
+    }
+}

@@ -1,0 +1,166 @@
+//! The recovery table: what lies past HEAD, and what to do about it.
+//!
+//! | Found | Action |
+//! |---|---|
+//! | Whole frames past HEAD | Write them again, sync, advance HEAD |
+//! | A broken last frame past HEAD | Cut it, and report that |
+//! | Damage at or before HEAD, a short log, a whole frame after damage | `Corrupt` |
+//! | HEAD missing, or both slots bad | Rebuild it from the log, and report that |
+//! | An odd generation | A rewrite was cut short: find HEAD's offset anew |
+
+use super::log::Log;
+use crate::error::At;
+use crate::frame::{self, Damage};
+use crate::fs::Access;
+use crate::segment::{self, Header};
+use crate::source::Source;
+use crate::{Finding, Head, Result, head};
+
+/// What the files hold, found without changing them.
+pub(super) struct Survey {
+    /// As far as HEAD vouches.
+    known: Head,
+    /// After the last whole frame.
+    pub end: Head,
+    /// The segment and offset from which a broken frame runs to the end of the log.
+    torn: Option<(u32, u32)>,
+}
+
+impl Log<'_> {
+    pub fn survey(&self, stored: Option<Head>) -> Result<Survey> {
+        let known = match stored {
+            Some(head) => self.locate(&head)?,
+            None => self.start_of_last_commit()?,
+        };
+        let mut end = known;
+        loop {
+            let bytes = self.range(end.segment, end.offset..u32::MAX)?;
+            let start = end;
+            let damage = advance(&mut end, &bytes);
+            let more = self.has_segment(end.segment + 1)?;
+            if let Some(damage) = damage {
+                if more || holds_frame(&end, &bytes[(end.offset - start.offset) as usize..]) {
+                    return Err(damage.in_file(self.file(end.segment)));
+                }
+                return Ok(Survey { known, end, torn: Some((end.segment, end.offset)) });
+            }
+            if !more {
+                return Ok(Survey { known, end, torn: None });
+            }
+            let next = segment::after(&end);
+            if self.is_torn_from_its_start(&next)? {
+                return Ok(Survey { known, end, torn: Some((next.segment, 0)) });
+            }
+            end = next;
+        }
+    }
+
+    /// A segment's header and first frame are one write, and tear together.
+    fn is_torn_from_its_start(&self, start: &Head) -> Result<bool> {
+        let bytes = self.range(start.segment, 0..u32::MAX)?;
+        let header = Header::parse(self.partition, start.segment, &bytes);
+        if header
+            .is_ok_and(|header| (header.start.seq, header.start.chain) != (start.seq, start.chain))
+        {
+            return Err(self.corrupt(start.segment, 0, "the segment does not continue the log"));
+        }
+        let frames = bytes.get(segment::HEADER as usize..).unwrap_or_default();
+        let first = frame::parse(start, frames);
+        let later = first
+            .as_ref()
+            .map_or(frames, |first| &frames[(first.end.offset - start.offset) as usize..]);
+        let followed = self.has_segment(start.segment + 1)? || holds_frame(start, later);
+        match header.and_then(|header| first.map(|_| header)) {
+            Ok(header) => Ok(!header.version_intact && !followed),
+            Err(damage) if followed => Err(damage.in_file(self.file(start.segment))),
+            Err(_) => Ok(true),
+        }
+    }
+
+    fn has_segment(&self, number: u32) -> Result<bool> {
+        Ok(self.size(&self.segment_path(number))?.is_some())
+    }
+
+    /// Checks that the log reaches a stored head, and finds the offset at which it does.
+    fn locate(&self, head: &Head) -> Result<Head> {
+        self.with_segment(head, head.segment, |_, _, bytes| {
+            Ok(Head { offset: bytes.len() as u32, ..*head })
+        })
+    }
+
+    /// Without HEAD, the latest place that only the last commit can have torn anything after.
+    fn start_of_last_commit(&self) -> Result<Head> {
+        let last = self.numbers(".log")?.last().copied().unwrap_or(1);
+        let start = self.header(last.saturating_sub(1).max(1))?.start;
+        Ok(Head { generation: head::UNSTORED, ..start })
+    }
+
+    /// Says what a survey found, in words that hold whether or not it is acted on.
+    pub fn findings(&self, stored: Option<Head>, survey: &Survey) -> Vec<Finding> {
+        let rebuilt = stored.is_none().then(|| {
+            format!(
+                "{} was missing or damaged, and is rebuilt from the log",
+                self.head_path().display()
+            )
+        });
+        let cut = survey.torn.map(|(number, offset)| {
+            format!(
+                "{} ended in an unfinished commit, which is cut at byte {offset}",
+                self.file(number)
+            )
+        });
+        rebuilt
+            .into_iter()
+            .chain(cut)
+            .map(|message| Finding::note(self.partition, message))
+            .collect()
+    }
+
+    /// Makes the files and HEAD agree with a survey.
+    pub fn repair(&self, survey: &Survey) -> Result<Head> {
+        let Survey { known, end, torn } = *survey;
+        if let Some((number, offset)) = torn {
+            // Emptied first, so that no part of it can show through a later commit.
+            let (path, file) =
+                (self.segment_path(number), self.open_segment(number, Access::Write)?);
+            file.truncate(offset.into()).and_then(|()| file.sync()).at(&path)?;
+            if offset == 0 {
+                self.remove(&path)?;
+            }
+        }
+        for number in (known.segment..=end.segment).filter(|_| end.seq > known.seq) {
+            let offset = if number == known.segment { known.offset } else { 0 };
+            let (path, bytes) = (self.segment_path(number), self.range(number, offset..u32::MAX)?);
+            let file = self.open_segment(number, Access::Write)?;
+            file.write_at(&bytes, offset.into()).and_then(|()| file.sync()).at(&path)?;
+        }
+        // Whoever made or renamed a segment may have died before syncing the folder.
+        self.sync_dir()?;
+        match self.open_head(Access::Write)? {
+            Some(mut file) if file.head.is_rewriting() => file.end_rewrite(&end),
+            Some(mut file) => file.advance(end).map(|()| end),
+            None => self.store_new_head(&end),
+        }
+    }
+
+    /// Writes HEAD anew. The generation is lost, so the time stands in as one above any before.
+    pub fn store_new_head(&self, end: &Head) -> Result<Head> {
+        let generation = head::FIRST + 2 * self.options.clock.now().clamp(1, 1 << 60) as u64;
+        let head = Head { generation, ..*end };
+        self.replace(&self.head_path(), &[&head::encode(&head)])?;
+        self.sync_dir()?;
+        Ok(head)
+    }
+}
+
+/// Moves `head` over the whole frames in `bytes`, and returns the damage that stopped it.
+fn advance(head: &mut Head, bytes: &[u8]) -> Option<Damage> {
+    segment::frames(*head, bytes).find_map(|frame| frame.map(|frame| *head = frame.end).err())
+}
+
+/// Whether a whole frame of records past `head` starts anywhere in `bytes`.
+fn holds_frame(head: &Head, bytes: &[u8]) -> bool {
+    (0..bytes.len()).any(|skip| {
+        frame::parse_any(head, &bytes[skip..]).is_some_and(|frame| frame.end.seq > head.seq)
+    })
+}

@@ -1,0 +1,122 @@
+//! Changing segments that are already written: redaction and salvage.
+
+use super::log::{HeadFile, Log};
+use crate::cipher::Cipher;
+use crate::entry::{ERASED, Entry};
+use crate::error::At;
+use crate::fs::Access;
+use crate::salvage::Salvager;
+use crate::source::{Source, entries};
+use crate::{Error, Head, Result, Salvage, Seq, segment};
+
+impl Log<'_> {
+    pub fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
+        let mut head_file = self.expect(expected)?;
+        let records = segment::redactable(expected, records)?;
+        self.remove(&self.temporary_path())?;
+        let (mut end, mut rest) = (*expected, &records[..]);
+        while let Some(&first) = rest.first() {
+            let reached = self.redact_segment(
+                &mut head_file,
+                expected,
+                self.segment_of(expected, first)?,
+                rest,
+            )?;
+            rest = &rest[rest.partition_point(|seq| *seq <= reached.seq).max(1)..];
+            if reached.segment == end.segment {
+                end.offset = reached.offset;
+            }
+        }
+        self.sync_dir()?;
+        if head_file.head.is_rewriting() { head_file.end_rewrite(&end) } else { Ok(end) }
+    }
+
+    /// Returns the head at the segment's end.
+    fn redact_segment(
+        &self,
+        head_file: &mut HeadFile,
+        head: &Head,
+        number: u32,
+        records: &[Seq],
+    ) -> Result<Head> {
+        self.with_segment(head, number, |header, frames, _| {
+            self.remove(&self.index_path(number))?;
+            let unchanged = frames.last().map_or(header.start, |frame| frame.end);
+            // Zeros count as work left, since nothing shows that they reached the disk.
+            let doomed: Vec<_> = entries(frames)
+                .filter(|entry| !entry.room.is_empty() && records.binary_search(&entry.seq).is_ok())
+                .collect();
+            if doomed.is_empty() {
+                return Ok(unchanged);
+            }
+            let (end, bytes) =
+                segment::without_bodies(&header.start, frames, records, self.options)?;
+            if !head_file.head.is_rewriting() {
+                head_file.begin_rewrite()?;
+            }
+            match self.replace(&self.segment_path(number), &[&bytes]) {
+                Err(Error::StorageFull(_)) => {
+                    self.erase_in_place(number, &doomed).map(|()| unchanged)
+                }
+                other => other.map(|()| end),
+            }
+        })
+    }
+
+    /// Needs no room. Bodies are marked as erased, durably, before any of them is touched, so a
+    /// power cut leaves no record that looks damaged.
+    fn erase_in_place(&self, number: u32, doomed: &[&Entry]) -> Result<()> {
+        let version = segment::new_version(self.partition, self.options)?;
+        let file = self.open_segment(number, Access::Write)?;
+        let erase = || {
+            doomed.iter().try_for_each(|entry| file.write_at(&[ERASED], entry.state_offset()))?;
+            file.write_at(&version, segment::VERSION_OFFSET as u64)?;
+            file.sync()?;
+            doomed.iter().try_for_each(|entry| {
+                file.write_at(&vec![0; entry.room.len()], entry.state_offset() + 1)
+            })?;
+            file.sync()
+        };
+        erase().at(&self.segment_path(number))
+    }
+
+    pub fn salvage(&self, name: Option<&str>, cipher: &Cipher) -> Result<Salvage> {
+        let mut head_file = self.open_head(Access::Write)?;
+        let stored = head_file.as_ref().map(|file| file.head);
+        let on_disk = self.numbers(".log")?.last().copied().unwrap_or(1);
+        let last_segment = stored.map_or(on_disk, |head| head.segment.max(on_disk));
+        let known = stored.map_or(Seq(self.partition.is_named().into()), |head| head.seq);
+        let salvager =
+            Salvager { log: self, known, last_segment, name, cipher, options: self.options };
+        let salvage = salvager.run(|number, bytes| {
+            if let Some(file) = head_file.as_mut().filter(|file| !file.head.is_rewriting()) {
+                file.begin_rewrite()?;
+            }
+            self.remove(&self.index_path(number))?;
+            self.replace(&self.segment_path(number), &[&bytes])
+        })?;
+        let (path, file) =
+            (self.segment_path(last_segment), self.open_segment(last_segment, Access::Write)?);
+        // It may hold frames past HEAD that were never synced.
+        file.write_at(&self.range(last_segment, 0..u32::MAX)?, 0)
+            .and_then(|()| file.sync())
+            .at(&path)?;
+        self.sync_dir()?;
+        let head = match head_file {
+            Some(file)
+                if !file.head.is_rewriting()
+                    && file.head == Head { generation: file.head.generation, ..salvage.head } =>
+            {
+                file.head
+            }
+            Some(mut file) => {
+                // The chain may have changed, so no slot may keep the old one.
+                let generation = (file.head.generation | 1) + 1;
+                file.store(Head { generation, ..salvage.head })?;
+                file.head
+            }
+            None => self.store_new_head(&salvage.head)?,
+        };
+        Ok(Salvage { head, ..salvage })
+    }
+}

@@ -1,0 +1,74 @@
+//! How a store is opened.
+
+use std::sync::Arc;
+
+use crate::{Clock, Error, Fs, Identity, OsFs, Random, Result, SystemClock, SystemRandom};
+
+/// How to open a store.
+#[derive(Clone)]
+pub struct Options {
+    /// The file system.
+    pub fs: Arc<dyn Fs>,
+    /// Stamps records.
+    pub clock: Arc<dyn Clock>,
+    /// Gives salts, ids and keys.
+    pub random: Arc<dyn Random>,
+    /// Changes nothing, and so works on a read-only folder.
+    pub read_only: bool,
+    /// Makes the store if it is missing.
+    pub create: bool,
+    /// A segment that has reached this length is sealed by the next commit.
+    pub segment_bytes: u32,
+    /// Makes a new store to hold a copy of this one. Nobody else can open it until
+    /// [`finish_copy`](crate::Backend::finish_copy).
+    pub copy_of: Option<Identity>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            fs: Arc::new(OsFs),
+            clock: Arc::new(SystemClock),
+            random: Arc::new(SystemRandom),
+            read_only: false,
+            create: true,
+            segment_bytes: 4 << 20,
+            copy_of: None,
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn fill_random(&self, buffer: &mut [u8]) -> Result<()> {
+        self.random
+            .fill(buffer)
+            .map_err(|error| Error::Unavailable(format!("no random bytes could be had: {error}")))
+    }
+
+    pub(crate) fn random_bytes<const N: usize>(&self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.fill_random(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub(crate) fn writable(&self) -> Result<()> {
+        if self.read_only {
+            Err(Error::Invalid("the store is open read-only".into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn copying(&self) -> Result<()> {
+        self.copy_of
+            .as_ref()
+            .map(drop)
+            .ok_or_else(|| Error::Invalid("the store was not opened to receive a copy".into()))
+    }
+
+    /// Whether a commit at this offset starts a new segment.
+    pub(crate) fn seals_at(&self, offset: u32) -> bool {
+        offset > crate::segment::HEADER
+            && offset >= self.segment_bytes.min(crate::frame::LONGEST as u32)
+    }
+}

@@ -1,0 +1,150 @@
+//! The operating system's files.
+#![expect(clippy::disallowed_methods, reason = "this is the one real `Fs`")]
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+use std::{fs, io, process, thread};
+
+use crate::fs::{Access, File, Fs, if_present};
+use crate::{Bytes, Guard, mapping};
+
+const FIRST_PAUSE: Duration = Duration::from_micros(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+
+/// The operating system's file system.
+#[derive(Debug)]
+pub struct OsFs;
+
+fn open(path: &Path, access: Access) -> io::Result<fs::File> {
+    let mut options = fs::OpenOptions::new();
+    options.read(true).write(access != Access::Read).create(access == Access::Create);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.open(path)
+}
+
+impl Fs for OsFs {
+    fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
+        Ok(Box::new(OsFile(open(path, access)?)))
+    }
+
+    fn size(&self, path: &Path) -> io::Result<Option<u64>> {
+        if_present(fs::metadata(path).map(|metadata| metadata.len()))
+    }
+
+    fn create_dir(&self, path: &Path) -> io::Result<()> {
+        let builder = &mut fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+        builder.create(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<String>> {
+        fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect()
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn remove_file(&self, path: &Path) -> io::Result<()> {
+        if_present(fs::remove_file(path)).map(drop)
+    }
+
+    fn remove_dir(&self, path: &Path) -> io::Result<()> {
+        if_present(fs::remove_dir_all(path)).map(drop)
+    }
+
+    fn sync_dir(&self, path: &Path) -> io::Result<()> {
+        // Elsewhere a folder cannot be opened as a file.
+        if cfg!(unix) { fs::File::open(path)?.sync_all() } else { Ok(()) }
+    }
+
+    fn map(&self, path: &Path) -> io::Result<Bytes> {
+        mapping::map(&open(path, Access::Read)?)
+    }
+
+    fn lock(&self, path: &Path, access: Access, wait: Duration) -> io::Result<Option<Guard>> {
+        // A lock belongs to its descriptor, so a fresh one excludes other threads as well.
+        let file = open(path, access)?;
+        let start = Instant::now();
+        let mut pause = FIRST_PAUSE;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Box::new(Locked { file, owner: process::id() }))),
+                Err(fs::TryLockError::Error(error)) => return Err(error),
+                Err(fs::TryLockError::WouldBlock) if start.elapsed() >= wait => return Ok(None),
+                Err(fs::TryLockError::WouldBlock) => thread::sleep(pause),
+            }
+            pause = LONGEST_PAUSE.min(pause * 3 / 2);
+        }
+    }
+}
+
+/// A child of `fork` shares the descriptor. So the owner unlocks outright, since closing its copy
+/// would not, and the child never does.
+struct Locked {
+    file: fs::File,
+    owner: u32,
+}
+
+impl Drop for Locked {
+    fn drop(&mut self) {
+        if self.owner == process::id() {
+            let _ = self.file.unlock();
+        }
+    }
+}
+
+struct OsFile(fs::File);
+
+impl OsFile {
+    #[cfg(unix)]
+    fn read_some(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        std::os::unix::fs::FileExt::read_at(&self.0, buffer, offset)
+    }
+
+    #[cfg(not(unix))]
+    fn read_some(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        io::Seek::seek(&mut &self.0, io::SeekFrom::Start(offset))?;
+        io::Read::read(&mut &self.0, buffer)
+    }
+}
+
+impl File for OsFile {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.0.metadata()?.len())
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match self.read_some(&mut buffer[filled..], offset + filled as u64) {
+                Ok(0) => break,
+                Ok(len) => filled += len,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
+    }
+
+    #[cfg(unix)]
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        std::os::unix::fs::FileExt::write_all_at(&self.0, bytes, offset)
+    }
+
+    #[cfg(not(unix))]
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        io::Seek::seek(&mut &self.0, io::SeekFrom::Start(offset))?;
+        io::Write::write_all(&mut &self.0, bytes)
+    }
+
+    fn truncate(&self, len: u64) -> io::Result<()> {
+        self.0.set_len(len)
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.0.sync_data()
+    }
+}
