@@ -1,10 +1,33 @@
 //! The views of a user's log: a pure fold over its records, and what that can answer.
 //!
+//! A [`View`] is a list of [`Sealed`] index files, one for each finished segment of the log, and
+//! a tail in memory for the rest. Both have the same columns and are read by the same code, so
+//! no answer depends on where the log was split.
+//!
 //! This crate is internal. Use the `mnemolog` crate.
 
+mod dictionary;
+mod effects;
+mod facets;
 mod filter;
+pub mod fuzz;
+mod layout;
+mod sealed;
+mod search;
+mod segment;
+mod select;
+mod sets;
 mod table;
 pub mod tables;
+mod tail;
+mod text;
+mod vectors;
+mod view;
 
 pub use filter::Filter;
+pub use roaring::RoaringBitmap;
+pub use sealed::{Bytes, Sealed, Stamp, Unusable};
+pub use search::{Ranking, Scored, Search};
 pub use table::Table;
+pub use text::{embedding_texts, words};
+pub use view::View;

@@ -1,0 +1,224 @@
+//! The fold itself: how each record adds to the views of its segment.
+
+use foldhash::HashMap;
+use mnemolog_events::{Embedding, Entry, Event, Labels, Role, Seq, Timestamp};
+
+use crate::dictionary::{Growing, stable_hash};
+use crate::layout::{Columns, Contents, Effect, Expiry, Outline, Pair, Row, Space, Time, U32};
+use crate::sets::{Set, Sets};
+use crate::{Stamp, facets, sealed, text, vectors};
+
+/// A tail remembers the stems of its words only past this many rows, so a small one stays small.
+const ROWS_WORTH_A_STEM_CACHE: usize = 128;
+
+/// The views of the segment that is still being written.
+#[derive(Default)]
+pub struct Tail {
+    pub columns: Columns,
+    pub words: Growing,
+    pub facets: Growing,
+    pub sets: Sets,
+    /// The term of each word as it was written, or none for a stop word.
+    stems: HashMap<Box<str>, Option<usize>>,
+}
+
+impl Tail {
+    /// Adds the next record, and returns the sets that it joins.
+    pub fn push(&mut self, entry: &Entry) -> Vec<Set> {
+        self.skip_to(entry.seq);
+        self.push_skeleton(entry);
+        let Some(event) = &entry.event else { return Vec::new() };
+
+        let mut sets = Vec::with_capacity(5);
+        sets.extend([Set::Bodied, Set::Kind(entry.kind)]);
+        let row = self.columns.rows.len() - 1;
+        facets::each_facet(event, |term| self.facets.insert(term, row));
+        self.push_outline(entry, event);
+        self.push_effects(entry, event);
+        if let Some(labels) = event.labels() {
+            self.describe(entry, event, labels);
+            sets.extend(labels.scope.is_some().then_some(Set::Scoped));
+        }
+        if let Event::Episode(episode) = event {
+            sets.push(Set::Role(episode.role.unwrap_or_default()));
+        }
+        if let Some(text) = event.searchable_text() {
+            self.push_text(event, &text);
+            sets.push(Set::Searchable);
+        }
+        if let Some(embedding) = &entry.embedding {
+            let subject = if let Event::Vectors(memory) = event { *memory } else { entry.seq };
+            self.push_vectors(subject, embedding);
+        }
+        for &set in &sets {
+            self.sets[set].insert(entry.seq.0);
+        }
+        sets
+    }
+
+    fn skip_to(&mut self, seq: Seq) {
+        let columns = &mut self.columns;
+        if columns.rows.is_empty() {
+            columns.first = seq.0.into();
+        }
+        let rows = (seq.0 - columns.first.get()) as usize;
+        let cites_end = U32::position(columns.cites.len());
+        columns.rows.resize(rows, Row { kind: Row::ABSENT, cites_end, ..Row::default() });
+        columns.times.resize(rows, Time::default());
+        columns.lengths.resize(rows, 0.into());
+    }
+
+    fn push_skeleton(&mut self, entry: &Entry) {
+        let (columns, seq) = (&mut self.columns, entry.seq.0);
+        columns.cites.extend(entry.cites.iter().map(|cited| U32::from(cited.0)));
+        columns.saw.extend(entry.saw.iter().map(|seen| Pair::new(seq, seen.0)));
+        columns.ends.extend(entry.ends.iter().map(|ended| Pair::new(seq, ended.0)));
+        self.sets[Set::Linked].extend(entry.cites.iter().chain(&entry.saw).map(|it| it.0));
+        self.sets[Set::Ended].extend(entry.ends.iter().map(|ended| ended.0));
+        if columns.places.last().is_none_or(|last| last.value.get() != entry.place.segment) {
+            columns.places.push(Pair::new(seq, entry.place.segment));
+        }
+        columns.rows.push(Row {
+            offset: entry.place.offset.into(),
+            len: entry.place.len.into(),
+            cites_end: U32::position(columns.cites.len()),
+            kind: entry.kind as u8,
+            ..Row::default()
+        });
+        columns.times.push(at(entry).into());
+        columns.lengths.push(0.into());
+    }
+
+    fn row(&mut self) -> &mut Row {
+        self.columns.rows.last_mut().expect("the skeleton is pushed first")
+    }
+
+    fn describe(&mut self, entry: &Entry, event: &Event, labels: &Labels) {
+        let row = self.row();
+        let mut role = Role::default();
+        if let Event::Episode(episode) = event {
+            role = episode.role.unwrap_or_default();
+            let hash = |name: &String| stable_hash(name.as_bytes());
+            row.session = episode.session.as_ref().map_or(0, |it| hash(it) as u32 | 1).into();
+            row.voice = episode.speaker.as_ref().map_or(0, hash) as u8 ^ Row::role_code(role);
+        }
+        row.flags = Row::standing(role, event.trust());
+        row.importance = labels.importance.unwrap_or(Labels::UNRATED);
+
+        let at = Time::from(at(entry));
+        match &mut self.columns.span[..] {
+            [earliest, _] if at.moment() < earliest.moment() => *earliest = at,
+            [_, latest] if at.moment() > latest.moment() => *latest = at,
+            [] => self.columns.span = vec![at; 2],
+            _ => {}
+        }
+        if let Some(at) = labels.expires.map(Time::from) {
+            let expiries = &mut self.columns.expiries;
+            let position = expiries.partition_point(|other| other.at.moment() <= at.moment());
+            expiries.insert(position, Expiry { at, seq: entry.seq.0.into() });
+        }
+    }
+
+    fn push_text(&mut self, event: &Event, content: &str) {
+        let row = self.columns.rows.len() - 1;
+        let mut length = 0_u16;
+        let mut count = |token: &str| {
+            if let Some(term) = self.term(token) {
+                self.words.add(term, row);
+                length = length.saturating_add(1);
+            }
+        };
+        text::each_token(content, &mut count);
+        if let Event::Episode(episode) = event {
+            text::each_token(episode.speaker.as_deref().unwrap_or_default(), &mut count);
+        }
+        let columns = &mut self.columns;
+        columns.lengths[row] = length.into();
+        columns.total_length = (columns.total_length.get() + i64::from(length)).into();
+    }
+
+    fn term(&mut self, token: &str) -> Option<usize> {
+        if let Some(&term) = self.stems.get(token) {
+            return term;
+        }
+        let term = text::stem(token).map(|stem| self.words.id(stem.as_bytes()));
+        if self.columns.rows.len() > ROWS_WORTH_A_STEM_CACHE {
+            self.stems.insert(token.into(), term);
+        }
+        term
+    }
+
+    fn push_vectors(&mut self, subject: Seq, embedding: &Embedding) {
+        let spaces = &mut self.columns.spaces;
+        let fits = |it: &Space| it.model == embedding.model && it.width.index() == embedding.width;
+        let position = spaces.iter().position(fits).unwrap_or_else(|| {
+            let (model, width) = (embedding.model.clone(), U32::position(embedding.width));
+            spaces.push(Space { model, width, ..Space::default() });
+            spaces.len() - 1
+        });
+        let space = &mut spaces[position];
+        let slot = U32::position(space.subjects.len());
+        for vector in embedding.vectors() {
+            vectors::push(space, subject.0, &vector);
+        }
+        self.row().slot = slot;
+    }
+
+    fn push_effects(&mut self, entry: &Entry, event: &Event) {
+        let mut push = |target: &Seq, value: i64| {
+            let (source, target) = (entry.seq.0.into(), target.0.into());
+            self.columns.effects.push(Effect { source, target, value: value.into() });
+        };
+        match event {
+            Event::Vectors(memory) => push(memory, 0),
+            Event::Rated(memory, rating) => push(memory, i64::from(*rating)),
+            Event::Used(used) => used.iter().for_each(|it| push(it, entry.recorded.as_second())),
+            _ => {}
+        }
+    }
+
+    fn push_outline(&mut self, entry: &Entry, event: &Event) {
+        // An event that came from the log can be encoded again.
+        let encoded = event.outline().and_then(|it| mnemolog_events::encode(&it, None).ok());
+        if let Some(encoded) = encoded {
+            let columns = &mut self.columns;
+            columns.outline_bytes.extend(encoded);
+            columns.outlines.push(Outline {
+                seq: entry.seq.0.into(),
+                recorded: entry.recorded.into(),
+                end: U32::position(columns.outline_bytes.len()),
+            });
+        }
+    }
+
+    /// Its index file.
+    pub fn freeze(&self, stamp: Stamp) -> Vec<u8> {
+        let contents = Contents {
+            columns: self.columns.clone(),
+            words: self.words.freeze(),
+            facets: self.facets.freeze(),
+            sets: self.sets.write(),
+        };
+        sealed::write(&contents, stamp, self.bytes())
+    }
+
+    /// Roughly what it takes of the heap.
+    pub fn bytes(&self) -> usize {
+        fn held<T>(column: &Vec<T>) -> usize {
+            column.capacity() * size_of::<T>()
+        }
+        let it = &self.columns;
+        let space =
+            |it: &Space| held(&it.subjects) + held(&it.scales) + held(&it.codes) + held(&it.signs);
+        let rows = held(&it.rows) + held(&it.times) + held(&it.lengths) + held(&it.expiries);
+        let links = held(&it.cites) + held(&it.saw) + held(&it.ends) + held(&it.effects);
+        let outlines = held(&it.outlines) + held(&it.outline_bytes);
+        let terms = self.words.bytes() + self.facets.bytes() + self.stems.capacity() * 64;
+        let vectors: usize = it.spaces.iter().map(space).sum();
+        rows + links + outlines + terms + vectors + self.sets.bytes()
+    }
+}
+
+fn at(entry: &Entry) -> Timestamp {
+    entry.event.as_ref().and_then(Event::at).unwrap_or(entry.recorded)
+}

@@ -1,0 +1,118 @@
+//! Vectors at two precisions: a byte a value to score with, and a bit a value to shortlist with.
+//!
+//! All arithmetic over stored values is on integers, so every processor gives the same scores.
+
+mod kernels;
+
+use crate::layout::Space;
+use crate::segment::Vectors;
+use kernels::Kernels;
+
+/// How many vectors' signs are interleaved, and so compared at once.
+pub const BLOCK: usize = 32;
+
+/// The largest value of a probe. A sum of 4,096 products of it and a byte fits in 31 bits.
+const PROBE_RANGE: f32 = 4095.0;
+
+pub fn block_bytes(width: usize) -> usize {
+    width.div_ceil(8) * BLOCK
+}
+
+/// The step that maps a vector onto `-range..=range`, and its values so mapped.
+fn quantize(vector: &[f32], range: f32) -> (f32, impl Iterator<Item = i32>) {
+    // Magnitudes sort as their bits do, and a maximum of integers is vectorized.
+    let largest = vector.iter().map(|value| value.abs().to_bits()).max();
+    let step = f32::from_bits(largest.unwrap_or(0)) / range;
+    let inverse = if step > 0.0 { step.recip() } else { 0.0 };
+    // Adding this leaves a small number, rounded, in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let round = |value: f32| (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
+    (step, vector.iter().map(move |value| round(value * inverse)))
+}
+
+/// Appends a vector of length 1.
+pub fn push(space: &mut Space, subject: u32, vector: &[f32]) {
+    let (width, slot) = (space.width.index(), space.subjects.len());
+    let (step, codes) = quantize(vector, 127.0);
+    space.subjects.push(subject.into());
+    space.scales.push(step.into());
+    space.codes.extend(codes.map(|code| code as i8));
+
+    let block = slot / BLOCK * block_bytes(width);
+    space.signs.resize(block + block_bytes(width), 0);
+    let bytes = space.signs[block + slot % BLOCK..].iter_mut().step_by(BLOCK);
+    for (byte, values) in bytes.zip(vector.chunks(8)) {
+        *byte = values.iter().rev().fold(0, |bits, &value| bits << 1 | u8::from(value > 0.0));
+    }
+}
+
+/// A query's vector, made ready to compare.
+pub struct Probe {
+    values: Vec<i16>,
+    scale: f32,
+    kernels: Kernels,
+}
+
+impl Probe {
+    /// None for a vector with no direction.
+    pub fn new(vector: &[f32]) -> Option<Self> {
+        let length = vector.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+        if !length.is_normal() {
+            return None;
+        }
+        let unit: Vec<f32> = vector.iter().map(|&it| (f64::from(it) / length) as f32).collect();
+        let (scale, values) = quantize(&unit, PROBE_RANGE);
+        let values = values.map(|value| value as i16).collect();
+        Some(Self { values, scale, kernels: Kernels::detect() })
+    }
+
+    #[inline]
+    pub fn cosine(&self, vectors: &Vectors<'_>, slot: usize) -> f32 {
+        let dot = self.kernels.dot(&self.values, codes(vectors, slot));
+        dot as f32 * self.scale * vectors.scales[slot].get()
+    }
+
+    /// Starts to fetch a vector that is soon to be compared.
+    #[inline]
+    pub fn prefetch(&self, vectors: &Vectors<'_>, slot: usize) {
+        kernels::prefetch(codes(vectors, slot));
+        kernels::prefetch(&vectors.scales[slot..=slot]);
+    }
+
+    pub fn sketch(&self) -> Sketch {
+        let value = |position: usize| self.values.get(position).map_or(0, |&it| i32::from(it));
+        let nibbles = self.values.len().div_ceil(8) * 2;
+        // How much of the query's weight agrees in sign with each pattern of four bits.
+        let agreement = |nibble: usize, pattern: usize| -> i32 {
+            let bits = (0..4).map(|bit| (value(nibble * 4 + bit), pattern >> bit & 1 == 1));
+            bits.filter(|&(value, set)| (value > 0) == set).map(|(value, _)| value.abs()).sum()
+        };
+        let sums: Vec<[i32; 16]> =
+            (0..nibbles).map(|it| std::array::from_fn(|pattern| agreement(it, pattern))).collect();
+        // Two entries must add up within a byte, and one of each table within two.
+        let range = (i32::from(u16::MAX) / nibbles as i32).min(127);
+        let largest = sums.iter().flatten().copied().max().unwrap_or(1).max(1);
+        let entry = |sum: i32| ((sum * range + largest / 2) / largest) as u8;
+        Sketch { tables: sums.iter().map(|it| it.map(entry)).collect(), kernels: self.kernels }
+    }
+}
+
+fn codes<'a>(vectors: &Vectors<'a>, slot: usize) -> &'a [i8] {
+    &vectors.codes[slot * vectors.width..][..vectors.width]
+}
+
+/// Estimates likeness from stored signs alone, but with the query's full values, which ranks far
+/// better than counting equal bits and costs no more.
+pub struct Sketch {
+    /// For each four values, the score of each of their sixteen patterns of signs.
+    tables: Vec<[u8; 16]>,
+    kernels: Kernels,
+}
+
+impl Sketch {
+    /// The estimates for one block of signs, unless all are below `floor`.
+    #[inline]
+    pub fn estimate(&self, block: &[u8], floor: u16) -> Option<[u16; BLOCK]> {
+        self.kernels.estimate(&self.tables, block, floor)
+    }
+}
