@@ -1,0 +1,66 @@
+//! Keys for records that bring none, so that importing a file again doubles nothing.
+//!
+//! A key is a hash of one record's content and place. It never covers a neighbour: that would
+//! leave the hash of an erased text in a record that survives.
+
+use std::collections::HashMap;
+
+use mnemolog_events::{Episode, Item};
+use serde_json::{Value, json};
+
+/// How many contents are counted before places fall back to the record's number: 17 MiB.
+const MOST_COUNTED: usize = 900_000;
+
+/// The keys of one file.
+#[derive(Default)]
+pub(super) struct Keys {
+    records: u64,
+    /// How often each content has come, by a part of its hash.
+    seen: HashMap<u64, u64>,
+}
+
+impl Keys {
+    pub fn derive(&mut self, user: Option<&str>, item: &Item) -> String {
+        self.records += 1;
+        let mut content = content(item);
+        content.sort_all_objects();
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(content.to_string().as_bytes());
+        let place = match item {
+            // Its time places it, so rows may be added around it; only twins need numbering.
+            Item::Episode(Episode { at: Some(_), .. }) => self.count(user, hasher.clone()),
+            Item::Episode(_) => None,
+            // A fact or a rule means the same wherever it stands.
+            _ => Some(1),
+        };
+        let place = place.map_or(format!("record {}", self.records), |twin| format!("twin {twin}"));
+        format!("import:{}", &hasher.update(place.as_bytes()).finalize().to_hex()[..24])
+    }
+
+    fn count(&mut self, user: Option<&str>, mut content: blake3::Hasher) -> Option<u64> {
+        let mut short = [0; 8];
+        content.update(user.unwrap_or_default().as_bytes()).finalize_xof().fill(&mut short);
+        let short = u64::from_le_bytes(short);
+        if self.seen.len() >= MOST_COUNTED && !self.seen.contains_key(&short) {
+            return None;
+        }
+        Some(*self.seen.entry(short).and_modify(|count| *count += 1).or_insert(1))
+    }
+}
+
+/// Stores hold keys made from this, so what it covers must never change.
+fn content(item: &Item) -> Value {
+    match item {
+        Item::Episode(it) => json!([
+            "episode",
+            [&it.text, it.at, it.role.unwrap_or_default(), &it.session, &it.speaker],
+            [&it.run, &it.tool_calls, &it.tool_call_id],
+            [&it.labels.scope, &it.labels.metadata],
+        ]),
+        Item::Fact(it) => {
+            json!(["fact", it.subject, it.attribute, it.value, it.valid_from, it.labels.scope])
+        }
+        Item::Rule(it) => json!(["rule", it.name, it.text, it.steps, it.labels.scope]),
+        _ => Value::Null,
+    }
+}

@@ -1,0 +1,273 @@
+//! The Markdown files in which agents keep memory. A file's name tells what its text becomes.
+
+use std::collections::HashMap;
+
+use jiff::civil::{Date, Time};
+use jiff::tz::Offset;
+use mnemolog_events::{Episode, Fact, Item, Rule, Trust};
+
+use super::fields::role;
+use super::recognize::FileName;
+use super::sink::{Format, Sink};
+use super::text::{Text, check_length};
+use crate::error::Result;
+use crate::markup::{Fence, heading, slug, unescape};
+
+pub(super) enum Purpose {
+    /// `2026-04-15.md`: each entry is an episode of that day.
+    Log(Date),
+    /// `MEMORY.md`, or a topic's file in a folder `memory`: each entry is a fact.
+    Facts,
+    /// `AGENTS.md` or `CLAUDE.md`: each section is a rule.
+    Rules,
+    /// Each entry is an episode.
+    Other,
+}
+
+impl Purpose {
+    pub fn of(name: &FileName) -> Self {
+        let date = name.stem.get(..10).and_then(|start| start.replace('_', "-").parse().ok());
+        match (name.stem.as_str(), date) {
+            (_, Some(date)) => Self::Log(date),
+            ("agents" | "claude" | "claude.local", _) => Self::Rules,
+            ("memory", _) => Self::Facts,
+            _ if name.folder == "memory" => Self::Facts,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An item of a list, with what is nested in it, or a paragraph.
+struct Entry {
+    line: u64,
+    /// The nearest heading, and its level.
+    heading: Option<(usize, String)>,
+    text: String,
+}
+
+/// Lines with their numbers.
+type Lines = Vec<(u64, String)>;
+
+pub(super) fn read(mut text: Text, name: &FileName, sink: &mut Sink) -> Result<()> {
+    sink.recognize(Format::Markdown);
+    let (mut lines, mut length) = (Lines::new(), 0);
+    loop {
+        let number = text.line;
+        sink.place.line = Some(number);
+        let Some(line) = text.next_line()? else { break };
+        // The file is held whole, so it counts as one record.
+        length += line.len() + size_of::<(u64, String)>();
+        check_length(length)?;
+        lines.push((number, line));
+    }
+    if lines.first().is_some_and(|(_, line)| line.trim() == "---")
+        && let Some(end) = lines.iter().skip(1).position(|(_, line)| line.trim() == "---")
+    {
+        lines.drain(..end + 2);
+        sink.skip("front matter");
+    }
+    match Purpose::of(name) {
+        Purpose::Rules => read_rules(&lines, &name.stem, sink),
+        Purpose::Facts => read_facts(entries(&lines), Trust::User, sink),
+        Purpose::Log(date) => read_log(entries(&lines), Some(date), &date.to_string(), sink),
+        Purpose::Other => read_log(entries(&lines), None, &name.stem, sink),
+    }
+}
+
+/// Reads what a model wrote down about its user, as facts.
+pub(super) fn read_model_notes(text: &str, sink: &mut Sink) -> Result<()> {
+    let line = sink.place.line.unwrap_or(1);
+    let lines: Lines = text.lines().map(|text| (line, text.into())).collect();
+    read_facts(entries(&lines), Trust::Agent, sink)
+}
+
+fn entries(lines: &Lines) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    let (mut fence, mut current_heading) = (Fence::default(), None);
+    // Whether the last entry can go on, and the blank lines since it.
+    let (mut open, mut in_list, mut blanks) = (false, false, 0);
+    for (number, line) in lines {
+        let nested = open && in_list && line.starts_with([' ', '\t']) && fence.open().is_none();
+        let is_code = !nested && fence.covers(line);
+        let trimmed = line.trim();
+        if trimmed.is_empty() && !is_code {
+            blanks += 1;
+            continue;
+        }
+        let is_markup = !nested && !is_code;
+        if is_markup && let Some((level, text)) = heading(trimmed).or_else(|| bold_heading(trimmed))
+        {
+            (current_heading, open) = (Some((level, unescape(text))), false);
+            continue;
+        }
+        let is_comment = trimmed.starts_with("<!--") && trimmed.ends_with("-->");
+        if is_markup && (is_comment || trimmed.chars().all(|c| "-=*_ ".contains(c))) {
+            open = false;
+            continue;
+        }
+        let item = list_item(trimmed).filter(|_| is_markup);
+        match entries.last_mut().filter(|_| open && item.is_none() && (!is_markup || blanks == 0)) {
+            Some(entry) => {
+                entry.text += &"\n".repeat(blanks + 1);
+                entry.text += line.strip_prefix("  ").filter(|_| nested).unwrap_or(line);
+            }
+            None => {
+                let text = item.unwrap_or(trimmed).into();
+                entries.push(Entry { line: *number, heading: current_heading.clone(), text });
+                (open, in_list) = (true, item.is_some());
+            }
+        }
+        blanks = 0;
+    }
+    entries.iter_mut().for_each(|entry| entry.text = unescape(entry.text.trim()));
+    entries
+}
+
+/// A line such as `**Work context**`.
+fn bold_heading(line: &str) -> Option<(usize, &str)> {
+    let text = line.strip_prefix("**")?.strip_suffix("**")?;
+    let is_short = text.split_whitespace().count() <= 4 && !text.ends_with(['.', '!']);
+    (is_short && !text.contains('*')).then_some((6, text))
+}
+
+fn list_item(line: &str) -> Option<&str> {
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let numbered = (1..=3).contains(&(line.len() - after_number.len()));
+    let rest = if numbered {
+        after_number.strip_prefix(['.', ')'])
+    } else {
+        line.strip_prefix(['-', '*', '+'])
+    };
+    rest?.strip_prefix([' ', '\t']).map(str::trim_start)
+}
+
+/// Splits `Editor: Helix` or `**Editor:** Helix`.
+fn labelled(text: &str) -> Option<(&str, &str)> {
+    let (label, value) = text.split_once(':')?;
+    let value = value.strip_prefix("**").unwrap_or(value);
+    let label = label.trim_matches(['*', ' ']);
+    let is_label = (1..=4).contains(&label.split_whitespace().count())
+        && label.len() <= 80
+        && !label.contains(['\n', '`', '[']);
+    (is_label && value.starts_with([' ', '\n'])).then(|| (label, value.trim()))
+}
+
+/// Splits `09:32 text`, `[09:32] text` or `**09:32** - text`.
+fn timed(text: &str) -> Option<(Time, &str)> {
+    let text = text.trim_start_matches(['[', '*']);
+    let end = text.find(|c: char| !c.is_ascii_digit() && c != ':').unwrap_or(text.len());
+    let clock = text[..end].trim_end_matches(':');
+    let padding = if clock.find(':')? == 1 { "0" } else { "" };
+    let mut time: Time = format!("{padding}{clock}").parse().ok()?;
+    let mut rest = &text[end..];
+    for (half, hours) in [(" AM", 0), (" am", 0), (" PM", 12), (" pm", 12)] {
+        if let Some(after) =
+            rest.strip_prefix(half).filter(|it| !it.starts_with(char::is_alphabetic))
+        {
+            (time, rest) = (time.with().hour(time.hour() % 12 + hours).build().ok()?, after);
+        }
+    }
+    let rest = rest.trim_start_matches([']', '*', ':']).trim_start();
+    Some((time, ["- ", "– ", "— "].iter().find_map(|dash| rest.strip_prefix(dash)).unwrap_or(rest)))
+}
+
+fn read_log(entries: Vec<Entry>, date: Option<Date>, session: &str, sink: &mut Sink) -> Result<()> {
+    for entry in entries {
+        sink.place.line = Some(entry.line);
+        let topic = entry.heading.as_ref().filter(|(level, _)| *level > 1).map(|(_, text)| &**text);
+        let (time, text) =
+            match timed(&entry.text).filter(|(_, rest)| date.is_some() && !rest.is_empty()) {
+                Some(timed) => timed,
+                None => {
+                    (topic.and_then(timed).map_or(Time::midnight(), |(time, _)| time), &*entry.text)
+                }
+            };
+        let mut episode = turn(text).unwrap_or_else(|| text.into());
+        episode.at = date.and_then(|date| Offset::UTC.to_timestamp(date.to_datetime(time)).ok());
+        let named = topic.and_then(|topic| topic.strip_prefix("Session: "));
+        episode.session = Some(named.unwrap_or(session).to_owned()).filter(|it| !it.is_empty());
+        if let Some(topic) = topic.filter(|_| named.is_none()) {
+            episode = episode.metadata("topic", topic);
+        }
+        sink.add_foreign(None, None, episode)?;
+    }
+    Ok(())
+}
+
+/// Reads `**assistant:** text` or `**user (Ana):** text`.
+fn turn(text: &str) -> Option<Episode> {
+    let (who, said) = match text.strip_prefix("**").and_then(|rest| rest.split_once(":** ")) {
+        Some(parts) => parts,
+        None => labelled(text)?,
+    };
+    let (name, speaker) =
+        who.split_once(" (").map_or((who, None), |(a, b)| (a, b.strip_suffix(')')));
+    // In a log, "Model: ..." and "Function: ..." are notes, not turns.
+    let role = role(name).filter(|role| role.as_str().eq_ignore_ascii_case(name))?;
+    let mut episode = Episode::new(role, said);
+    episode.speaker = speaker.filter(|speaker| !speaker.is_empty()).map(Into::into);
+    Some(episode)
+}
+
+fn read_facts(entries: Vec<Entry>, trust: Trust, sink: &mut Sink) -> Result<()> {
+    let facts: Vec<_> = entries.iter().map(fact).collect();
+    let mut uses = HashMap::new();
+    for fact in &facts {
+        *uses.entry((fact.subject.clone(), fact.attribute.clone())).or_insert(0) += 1;
+    }
+    for (entry, mut fact) in entries.iter().zip(facts) {
+        sink.place.line = Some(entry.line);
+        // A label used once names one value, so that editing the line replaces the fact.
+        fact.many |= uses[&(fact.subject.clone(), fact.attribute.clone())] > 1;
+        sink.add(None, Item::Fact(fact.writer(trust)))?;
+    }
+    Ok(())
+}
+
+fn fact(entry: &Entry) -> Fact {
+    let heading = entry.heading.as_ref().filter(|(level, _)| *level > 1).map(|(_, text)| &**text);
+    let about = heading.and_then(|text| text.strip_prefix("About ")).map(str::trim);
+    let subject =
+        about.filter(|it| !["me", "you", "user", "the user"].contains(&&*it.to_lowercase()));
+    let topic = heading.filter(|_| about.is_none());
+    let pair = labelled(&entry.text).filter(|(_, value)| !value.is_empty());
+    let words: Vec<_> = topic
+        .into_iter()
+        .chain(pair.map(|(label, _)| label))
+        .filter_map(|it| slug(it, '_'))
+        .collect();
+    let attribute = if words.is_empty() { "note".into() } else { words.join("_") };
+    let said = pair.map_or(entry.text.clone(), |(label, value)| format!("{label}: {value}"));
+    let mut fact = Fact::new(attribute, pair.map_or(&*entry.text, |(_, value)| value));
+    fact.text = topic.or(subject).map_or(said.clone(), |context| format!("{context}: {said}"));
+    fact.subject = subject.map(Into::into);
+    fact.many = pair.is_none();
+    fact
+}
+
+/// A section is one rule, named for its heading, so that editing it makes a new version.
+fn read_rules(lines: &Lines, file: &str, sink: &mut Sink) -> Result<()> {
+    let mut sections = vec![(1, None, String::new())];
+    let mut fence = Fence::default();
+    for (number, line) in lines {
+        let is_code = fence.covers(line);
+        if let Some((_, title)) = heading(line).filter(|_| !is_code) {
+            sections.push((*number, slug(title, '-'), String::new()));
+        } else if let Some((.., text)) = sections.last_mut() {
+            let plain = line.strip_prefix('\\').filter(|rest| heading(rest).is_some());
+            *text += &if is_code { line.clone() } else { unescape(plain.unwrap_or(line)) };
+            text.push('\n');
+        }
+    }
+    let mut uses = HashMap::new();
+    for (line, name, text) in sections.into_iter().filter(|(.., text)| !text.trim().is_empty()) {
+        sink.place.line = Some(line);
+        let name = name.unwrap_or_else(|| file.into());
+        let name = match *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name}-{count}"),
+        };
+        sink.add(None, Item::Rule(Rule::new(name, text.trim())))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! Importers. `input` finds the files and `text` decodes them; `json`, `table` and `markdown`
+//! cut them into records; a module for each outside format turns those into items for `sink`.
+
+mod chatgpt;
+mod claude;
+mod claude_code;
+pub(crate) mod dates;
+mod fields;
+mod graph;
+pub(crate) mod input;
+pub(crate) mod json;
+mod keys;
+mod line;
+mod markdown;
+mod mem0;
+mod messages;
+mod recognize;
+pub(crate) mod sink;
+mod table;
+mod text;

@@ -1,0 +1,199 @@
+//! Tells formats apart by their content, and hands each record to its reader.
+
+use std::io::Read;
+
+use serde_json::Value;
+
+use super::fields::{Fields, list_in, text_in};
+use super::json::{Values, is_filler};
+use super::sink::{Format, Sink};
+use super::table::Layout;
+use super::text::{Text, unrecognized};
+use super::{chatgpt, claude, claude_code, graph, line, markdown, mem0, messages};
+use crate::error::{Cause, Result, malformed};
+
+/// A file's name, in lower case, without its folder.
+pub(super) struct FileName {
+    pub stem: String,
+    pub extension: String,
+    pub folder: String,
+}
+
+impl FileName {
+    pub fn of(path: &str) -> Self {
+        let path = path.to_lowercase();
+        let mut parts = path.rsplit(['/', '\\']);
+        let name = parts.next().unwrap_or_default();
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        let folder = parts.next().unwrap_or_default();
+        Self { stem: stem.into(), extension: extension.into(), folder: folder.into() }
+    }
+
+    pub fn is_markdown(&self) -> bool {
+        ["md", "markdown"].contains(&self.extension.as_str())
+    }
+
+    pub fn is_json(&self) -> bool {
+        ["json", "jsonl", "ndjson"].contains(&self.extension.as_str())
+    }
+}
+
+pub(super) fn read_file(path: &str, bytes: impl Read, sink: &mut Sink) -> Result<()> {
+    sink.start_file(path);
+    let name = FileName::of(path);
+    let text = Text::new(bytes, sink.options.encoding.as_deref())?;
+    let first = text.head.lines().find(|line| !is_filler(line)).unwrap_or("{").trim_start();
+    if name.is_markdown() {
+        markdown::read(text, &name, sink)
+    } else if first.starts_with(['{', '[']) {
+        read_json(text, &name, sink)
+    } else if let Some(layout) = Layout::find(&text.head) {
+        layout.read(text, sink)
+    } else if name.is_json() || text.head.contains("\n{\"") {
+        read_json(text, &name, sink)
+    } else {
+        sink.place.line = Some(1);
+        unrecognized(
+            "this is neither JSON nor a table with a column named \"text\"\n  \
+             name the columns in a first row; `mnemolog import --help` lists the formats",
+        )
+    }
+}
+
+fn read_json(text: Text, name: &FileName, sink: &mut Sink) -> Result<()> {
+    let mut values = Values::new(text);
+    let mut file = JsonFile { name, records: 0, format: None, user: None };
+    loop {
+        let value = values.next();
+        sink.place.line = Some(values.line);
+        match value? {
+            Some(value) => file.read(value, sink)?,
+            None => return Ok(()),
+        }
+    }
+}
+
+struct JsonFile<'a> {
+    name: &'a FileName,
+    records: u64,
+    /// The format of the last record.
+    format: Option<Format>,
+    /// The user of all mem0 memories so far, if they share one. Relations do not name theirs.
+    user: Option<Option<String>>,
+}
+
+impl JsonFile<'_> {
+    fn read(&mut self, value: Value, sink: &mut Sink) -> Result<()> {
+        let value = if value.is_array() { serde_json::json!({ "messages": value }) } else { value };
+        if !value.is_object() {
+            return malformed("a record is not a JSON object");
+        }
+        if value.get("results").is_some_and(Value::is_array) || value.get("relations").is_some() {
+            return self.read_wrapper(value, sink);
+        }
+        self.records += 1;
+        let (format, first) = (self.format_of(&value), self.format.is_none());
+        self.format = Some(format);
+        match (format, value) {
+            (Format::ChatGpt, value) => chatgpt::read(&value, sink),
+            (Format::Claude, value) if value.get("chat_messages").is_some() => {
+                claude::read(&value, sink)
+            }
+            (Format::Claude, value) => claude::read_memories(&value, sink),
+            (Format::ClaudeCode, value) => claude_code::read(&value, sink),
+            (Format::McpMemory, value) if value["type"] == "entity" => {
+                graph::read_entity(&value, sink)
+            }
+            (Format::McpMemory, value) => graph::read_relation(&value, None, sink),
+            (Format::Mem0, value) => {
+                let user = text_in(&value, "user_id").map(String::from);
+                self.user =
+                    Some(user.filter(|it| self.user.iter().all(|all| all.as_ref() == Some(it))));
+                mem0::read(&value, sink)
+            }
+            (Format::Export, Value::Object(object)) => line::read_exported(object, sink),
+            (Format::Messages, Value::Object(object)) if object.contains_key("messages") => {
+                let session = format!("{}#{}", self.session(), self.records);
+                messages::read_conversation(object, session, sink)
+            }
+            (Format::Messages, value) => {
+                messages::read(value, &[("session", self.session().into())], sink)
+            }
+            (_, value) => {
+                let Value::Object(object) = value else { return Ok(()) };
+                let fields = Fields::new(object)?;
+                let says = [
+                    "text",
+                    "task",
+                    "inputs",
+                    "actions",
+                    "outcome",
+                    "notes",
+                    "value",
+                    "tool_calls",
+                ];
+                if !says.iter().any(|name| fields.has(name)) {
+                    let message = "the record has neither \"text\" nor the fields of a run".into();
+                    return Err(if first {
+                        Cause::Unrecognized(message)
+                    } else {
+                        Cause::Malformed(message)
+                    });
+                }
+                line::read(fields, sink)
+            }
+        }?;
+        sink.recognize(format);
+        Ok(())
+    }
+
+    /// mem0's results and relations, or the reference server's whole graph.
+    fn read_wrapper(&mut self, mut value: Value, sink: &mut Sink) -> Result<()> {
+        if let Some(Value::Array(results)) = value.get_mut("results").map(Value::take) {
+            results.into_iter().try_for_each(|result| self.read(result, sink))?;
+        }
+        for entity in list_in(&value, "entities")? {
+            sink.recognize(Format::McpMemory);
+            graph::read_entity(entity, sink)?;
+        }
+        let user = self.user.clone().flatten();
+        list_in(&value, "relations")?
+            .iter()
+            .try_for_each(|relation| graph::read_relation(relation, user.as_deref(), sink))
+    }
+
+    /// The session of messages that name none.
+    fn session(&self) -> &str {
+        if ["", "-"].contains(&self.name.stem.trim()) { "conversation" } else { &self.name.stem }
+    }
+
+    fn format_of(&self, record: &Value) -> Format {
+        let has = |name: &str| record.get(name).is_some();
+        let kind = text_in(record, "type");
+        let in_transcript =
+            ["sessionId", "leafUuid", "snapshot", "parentUuid"].into_iter().any(has)
+                || self.format == Some(Format::ClaudeCode);
+        if has("id") && has("kind") && has("recorded") {
+            Format::Export
+        } else if has("text") {
+            Format::JsonLines
+        } else if has("mapping") {
+            Format::ChatGpt
+        } else if has("chat_messages") || has("conversations_memory") || has("project_memories") {
+            Format::Claude
+        } else if matches!(kind, Some("entity" | "relation")) {
+            Format::McpMemory
+        } else if kind.is_some() && in_transcript {
+            Format::ClaudeCode
+        } else if has("memory") && (has("id") || has("hash") || has("user_id")) {
+            Format::Mem0
+        } else if has("messages")
+            || ((has("role") || kind.is_some()) && (has("content") || has("tool_calls")))
+            || (kind.is_some() && self.format == Some(Format::Messages))
+        {
+            Format::Messages
+        } else {
+            Format::JsonLines
+        }
+    }
+}
