@@ -32,13 +32,13 @@ pub(super) fn read(entry: &Value, sink: &mut Sink) -> Result<()> {
     let role = match text_in(entry, "type") {
         Some("user") => Role::User,
         Some("assistant") => Role::Assistant,
-        _ => return Ok(sink.skip("a transcript's bookkeeping")),
+        _ => return sink.skip_record("a transcript's bookkeeping"),
     };
     if entry["isSidechain"] == true {
-        return Ok(sink.skip("messages between agents"));
+        return sink.skip_record("messages between agents");
     }
     if ["isMeta", "isCompactSummary", "isApiErrorMessage"].iter().any(|flag| entry[flag] == true) {
-        return Ok(sink.skip(INJECTED));
+        return sink.skip_record(INJECTED);
     }
     let content = &entry["message"]["content"];
     let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);

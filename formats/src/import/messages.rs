@@ -34,9 +34,9 @@ pub(super) fn read(message: Value, shared: &[(&str, Value)], sink: &mut Sink) ->
     let mut fields = Fields::new(object)?;
     // The Responses API lists calls and reasoning beside messages; LangChain's type is a role.
     match fields.label("type")?.as_deref() {
-        Some("reasoning") => return Ok(sink.skip(REASONING)),
+        Some("reasoning") => return sink.skip_record(REASONING),
         Some(kind) if kind.ends_with("_call") || kind.ends_with("_call_output") => {
-            return Ok(sink.skip(TOOL_USE));
+            return sink.skip_record(TOOL_USE);
         }
         Some(kind) if kind != "message" && !fields.has("role") => {
             fields.0.insert("role".into(), kind.into());

@@ -117,6 +117,12 @@ impl<'a> Sink<'a> {
         self.skip_many(what, 1);
     }
 
+    /// Skips all of the record being read, which is no error.
+    pub fn skip_record(&mut self, what: &str) -> Result<()> {
+        self.skip(what);
+        Ok(())
+    }
+
     pub fn skip_many(&mut self, what: &str, count: usize) {
         let skipped = &mut self.report.skipped;
         if count > 0 {
