@@ -128,6 +128,11 @@ impl View {
         self.live[Set::Bodied].contains(seq.0)
     }
 
+    /// Whether some record ends this one, purged since or not.
+    pub fn is_ended(&self, seq: Seq) -> bool {
+        self.segments().any(|segment| segment.sets()[Set::Ended].contains(seq.0))
+    }
+
     /// Roughly the memory that it takes, on the heap and mapped.
     pub fn bytes(&self) -> usize {
         let files: usize = self.sealed.iter().map(|file| file.bytes()).sum();
