@@ -13,7 +13,6 @@ fn counts_are_those_of_the_whole_text() {
 
 #[test]
 fn each_vocabulary_gives_its_own_count() {
-    // The example in OpenAI's "How to count tokens with tiktoken".
     assert_eq!(Tiktoken::cl100k().count("お誕生日おめでとう"), 9);
     assert_eq!(Tiktoken::o200k().count("お誕生日おめでとう"), 8);
 }
