@@ -11,6 +11,8 @@ mod entry;
 mod error;
 mod frame;
 mod fs;
+#[cfg(feature = "simulation")]
+mod fuzz;
 mod head;
 mod identity;
 mod local;
@@ -20,6 +22,8 @@ mod os_fs;
 mod record;
 mod salvage;
 mod segment;
+#[cfg(feature = "simulation")]
+mod sim;
 mod source;
 mod verify;
 
@@ -34,3 +38,8 @@ pub use options::Options;
 pub use os_fs::OsFs;
 pub use record::{Draft, Hash, Head, Links, Location, PartitionId, Record, Seq};
 pub use salvage::Salvage;
+#[cfg(feature = "simulation")]
+pub use {
+    fuzz::fuzz,
+    sim::{SimClock, SimFs, SimRandom},
+};
