@@ -7,9 +7,10 @@ use mnemolog_formats::export::{self, MarkdownFolder, Page};
 
 use crate::{read, read_path};
 
-const MARKUP: &str = "</script><!-- <img src=x> \\<b> ![](y)\n\n## Session: forged\n- forged\n```";
+pub const MARKUP: &str =
+    "</script><!-- <img src=x> \\<b> ![](y)\n\n## Session: forged\n- forged\n```";
 
-fn memories() -> Vec<Memory> {
+pub fn memories() -> Vec<Memory> {
     let at: Timestamp = "2026-04-15T09:32:00Z".parse().unwrap();
     let events = [
         Event::Episode(Episode::user(MARKUP).session("monday").speaker("Ana").metadata("n", 0.1)),

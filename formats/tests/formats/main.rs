@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests use real files")]
 
+mod browser;
 mod exports;
 mod lines;
 mod markdown;
