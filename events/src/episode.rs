@@ -189,6 +189,10 @@ pub struct Episode {
     /// An embedding of the caller's, used in place of the embedder's.
     #[cbor(skip)]
     pub vector: Option<Vec<f32>>,
+    /// In the log, set if the record's embedding is the caller's, which an export must keep.
+    #[doc(hidden)]
+    #[n(9)]
+    pub own_vector: Option<bool>,
 }
 label_builders!(Episode);
 

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use minicbor::{Decode, Encode};
+use serde_json::Value;
 
 use crate::labels::named;
 use crate::{
-    Embedding, Episode, Fact, FactChange, Kind, Labels, Note, Reminder, ReminderChange, Rule,
-    RuleChange, Seq, Summary, Trust,
+    Content, Embedding, Episode, Fact, FactChange, Kind, Labels, Note, Reminder, ReminderChange,
+    Rule, RuleChange, Seq, Summary, Trust,
 };
 
 /// The body of a record. Each variant's tag is its [`RecordKind`].
@@ -87,6 +88,8 @@ pub enum RecordKind {
     Rated = 14,
     Tombstone = 15,
     Purged = 16,
+    /// Stands in for a record of which a salvage could read nothing.
+    Lost = 17,
 }
 named!(
     RecordKind,
@@ -108,11 +111,12 @@ named!(
     Rated = "rated",
     Tombstone = "tombstone",
     Purged = "purged",
+    Lost = "lost",
 );
 
 impl RecordKind {
     /// Every kind, in the order of their codes.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::Owner,
         Self::Session,
         Self::Episode,
@@ -130,6 +134,7 @@ impl RecordKind {
         Self::Rated,
         Self::Tombstone,
         Self::Purged,
+        Self::Lost,
     ];
 
     /// The kind with this code in a skeleton.
@@ -313,6 +318,43 @@ impl Event {
             Self::Note(note) if note.searchable => Some(note.shown_text()),
             _ => None,
         }
+    }
+
+    /// Every text in a memory's content and metadata, for a literal search.
+    pub fn texts(&self) -> Vec<Cow<'_, str>> {
+        let mut texts: Vec<_> = self.searchable_text().into_iter().collect();
+        let mut json: Vec<&Value> =
+            self.labels().map(|labels| labels.metadata.values().collect()).unwrap_or_default();
+        match self {
+            Self::Episode(episode) => {
+                json.extend(episode.run.iter().flat_map(|run| [&run.inputs, &run.actions]));
+            }
+            Self::Fact(fact) => texts.push(fact.value.as_str().into()),
+            Self::Rule(rule) => texts.push(rule.name.as_str().into()),
+            Self::Reminder(reminder) => texts.push(reminder.text.as_str().into()),
+            Self::Note(note) => {
+                texts.push(note.name.as_str().into());
+                match &note.content {
+                    Content::Text(text) => texts.push(text.into()),
+                    Content::Json(value) => json.push(value),
+                    Content::Bytes(bytes) => texts.push(String::from_utf8_lossy(bytes)),
+                }
+            }
+            _ => {}
+        }
+        while let Some(value) = json.pop() {
+            match value {
+                Value::String(text) => texts.push(text.into()),
+                Value::Number(number) => texts.push(number.to_string().into()),
+                Value::Array(items) => json.extend(items),
+                Value::Object(fields) => {
+                    texts.extend(fields.keys().map(Cow::from));
+                    json.extend(fields.values());
+                }
+                Value::Null | Value::Bool(_) => {}
+            }
+        }
+        texts
     }
 
     /// What the index's tables are given of it: all of it but a note's content, and nothing of

@@ -52,6 +52,7 @@ impl Episode {
             tool_calls: detail.tool_calls,
             tool_call_id: detail.tool_call_id,
             vector: memory.vector.clone(),
+            own_vector: None,
         };
         // A run with no text of its own was exported with one made from its fields.
         if episode.shown_text() != memory.text {

@@ -1,0 +1,131 @@
+//! What can be done under a partition's lock. This is the one place that commits.
+
+use mnemolog_events::{Event, Seq};
+use mnemolog_wal::{self as wal, Board, Head, PartitionId};
+
+use super::{Current, Partition, Reader, Txn};
+use crate::Result;
+use crate::error::retry_stale;
+use crate::shared::Shared;
+
+pub(crate) struct Locked<'a> {
+    pub shared: &'a Shared,
+    partition: &'a Partition,
+    user: &'a str,
+}
+
+impl Shared {
+    /// Does several steps with no other writer of the partition in between.
+    pub(crate) fn locked<T>(
+        &self,
+        id: PartitionId,
+        user: &str,
+        steps: impl FnOnce(&Locked<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let partition = self.cache.open(id);
+        let done = {
+            let _turn = partition.turn.lock();
+            let _lock = self.lock(id)?;
+            steps(&Locked { shared: self, partition: &partition, user })
+        };
+        let bytes = partition.state.read().as_ref().map(|state| state.bytes());
+        match bytes {
+            Some(bytes) if !done.as_ref().is_err_and(crate::Error::is_gone) => {
+                self.cache.resize(id, bytes);
+            }
+            _ => self.cache.close(id),
+        }
+        done
+    }
+}
+
+impl Locked<'_> {
+    pub fn id(&self) -> PartitionId {
+        self.partition.id
+    }
+
+    pub fn read<T>(&self, mut answer: impl FnMut(&Reader<'_>) -> Result<T>) -> Result<T> {
+        retry_stale(|| {
+            let answered = answer(&Reader::new(self.shared, self.user, &*self.current()?));
+            self.partition.doubt_if_stale(answered)
+        })
+    }
+
+    /// Commits what `decide` pushes as one frame.
+    pub fn write<T>(&self, mut decide: impl FnMut(&mut Txn<'_>) -> Result<T>) -> Result<T> {
+        // A back end whose locks exclude only this process refuses a commit that lost a race.
+        retry_stale(|| {
+            let (decided, expected, drafts) = self.read(|reader| {
+                let mut txn = Txn::new(reader);
+                let decided = decide(&mut txn)?;
+                Ok((decided, *reader.head()?, txn.into_drafts()))
+            })?;
+            if !drafts.is_empty() {
+                self.commit(&expected, drafts)?;
+            }
+            Ok(decided)
+        })
+    }
+
+    /// Removes the bodies of every ended record, and of `again`, whose purge may be half done.
+    pub fn purge(&self, again: &[Seq]) -> Result<()> {
+        let _span = tracing::debug_span!("purge", partition = %self.id()).entered();
+        let purged = retry_stale(|| {
+            let (head, mut ended) = self.read(|it| Ok((*it.head()?, it.view.unpurged())))?;
+            ended.extend(again);
+            ended.sort_unstable();
+            ended.dedup();
+            let ended: Vec<_> = ended.into_iter().map(|seq| wal::Seq(seq.0)).collect();
+            if !ended.is_empty() {
+                self.shared.even_if_full(|| Ok(self.shared.backend().redact(&head, &ended)?))?;
+            }
+            Ok(!ended.is_empty())
+        })?;
+        if purged {
+            self.shared.even_if_full(|| self.write(|txn| txn.push(Event::Purged)))?;
+            if let Err(error) = self.publish() {
+                tracing::debug!(%error, "index files are left to the compaction thread");
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the index files that are missing.
+    pub fn publish(&self) -> Result<()> {
+        retry_stale(|| {
+            drop(self.current()?);
+            self.partition.publish(self.shared)
+        })
+    }
+
+    /// Drops the view and every index file, and makes them again from the log.
+    pub fn rebuild(&self) -> Result<()> {
+        self.shared.backend().drop_indexes(self.id())?;
+        *self.partition.state.write() = None;
+        self.publish()
+    }
+
+    fn current(&self) -> Result<Current<'_>> {
+        let head = self.shared.recover(self.id())?;
+        match self.partition.at_least(&head) {
+            Some(state) => Ok(state),
+            None => self.partition.advance(self.shared, head, None),
+        }
+    }
+
+    fn commit(&self, expected: &Head, drafts: Vec<wal::Draft>) -> Result<()> {
+        let _span = tracing::debug_span!("commit", partition = %self.id(), records = drafts.len())
+            .entered();
+        let backend = self.shared.backend();
+        backend.mark(Board::Inbox, &self.id().to_string())?;
+        let (head, records) = backend.append(expected, drafts)?;
+        self.shared.wake();
+        let mut slot = self.partition.state.write();
+        // A reader may have caught up first. And the commit stands whatever happens here: a view
+        // that cannot be extended is loaded again by the next call.
+        if let Some(state) = slot.take_if(|state| state.head == *expected) {
+            *slot = state.extend(backend, head, records).ok();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! A view, and the means to fetch the records that it points to.
+
+use std::cell::OnceCell;
+
+use mnemolog_events::{Entry, Id, Kind, Memory, RecordKind, Seq, Timestamp};
+use mnemolog_index::View;
+use mnemolog_wal::{self as wal, Head, Record};
+use roaring::RoaringBitmap;
+
+use super::replay::entry;
+use super::state::State;
+use crate::shared::Shared;
+use crate::{Error, Result, facts, reminders, rules};
+
+pub(crate) struct Reader<'a> {
+    pub shared: &'a Shared,
+    /// The user's id.
+    pub user: &'a str,
+    pub view: &'a View,
+    /// The one time that the whole call goes by.
+    pub now: Timestamp,
+    /// How many sealed segments have no index file yet.
+    pub unindexed: usize,
+    head: Option<Head>,
+    expired: OnceCell<RoaringBitmap>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(shared: &'a Shared, user: &'a str, state: &'a State) -> Self {
+        let unindexed = state.unpublished();
+        Self { head: Some(state.head), unindexed, ..Self::of(shared, user, &state.view) }
+    }
+
+    fn of(shared: &'a Shared, user: &'a str, view: &'a View) -> Self {
+        let (now, expired) = (shared.now(), OnceCell::new());
+        Self { shared, user, view, now, unindexed: 0, head: None, expired }
+    }
+
+    /// Answers for a user who has no log.
+    pub fn empty<T>(
+        shared: &Shared,
+        user: &str,
+        answer: impl FnOnce(&Reader<'_>) -> Result<T>,
+    ) -> Result<T> {
+        answer(&Reader::of(shared, user, &View::new(Vec::new())))
+    }
+
+    /// The same log, seen through a view of how it stood at another time.
+    pub fn through<'b>(&'b self, view: &'b View, now: Timestamp) -> Reader<'b> {
+        Reader { head: self.head, now, ..Reader::of(self.shared, self.user, view) }
+    }
+
+    /// The log's head, unless the user has no log.
+    pub fn head(&self) -> Result<&Head> {
+        self.head.as_ref().ok_or_else(|| Error::not_found("the user has no memories"))
+    }
+
+    pub fn id(&self, seq: Seq) -> Id {
+        Id::new(self.head.map_or(0, |head| (head.partition.0 >> 64) as u64), seq)
+    }
+
+    /// The record of one of this user's memories, which may since have ended.
+    pub fn seq(&self, id: Id) -> Result<Seq> {
+        let is_memory = self.view.kind(id.seq()).and_then(RecordKind::memory).is_some();
+        if is_memory && self.id(id.seq()) == id { Ok(id.seq()) } else { Err(no_memory(id)) }
+    }
+
+    /// The record of a memory that is neither ended nor expired.
+    pub fn live(&self, id: Id) -> Result<Seq> {
+        let seq = self.seq(id)?;
+        if self.view.is_live(seq) && !self.is_expired(seq) { Ok(seq) } else { Err(no_memory(id)) }
+    }
+
+    /// Whether a memory's time has run out, though no tombstone says so yet.
+    pub fn is_expired(&self, seq: Seq) -> bool {
+        self.expired().contains(seq.0)
+    }
+
+    pub fn expired(&self) -> &RoaringBitmap {
+        self.expired.get_or_init(|| self.view.expired(self.now).iter().map(|seq| seq.0).collect())
+    }
+
+    /// The records of one kind that are neither ended nor expired.
+    pub fn unexpired(&self, kind: impl Into<RecordKind>) -> RoaringBitmap {
+        self.view.live(kind.into()) - self.expired()
+    }
+
+    /// Records as the log holds them, in the order asked.
+    pub fn records(&self, seqs: &[Seq]) -> Result<Vec<Record>> {
+        if seqs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let locate = |&seq: &Seq| {
+            let place = self.view.place(seq).ok_or_else(|| no_memory(self.id(seq)))?;
+            let (segment, offset, len) = (place.segment, place.offset, place.len);
+            Ok((wal::Seq(seq.0), wal::Location { segment, offset, len }))
+        };
+        let wanted = seqs.iter().map(locate).collect::<Result<Vec<_>>>()?;
+        Ok(self.shared.backend().fetch(self.head()?, &wanted)?)
+    }
+
+    /// Records decoded, without their embeddings, in the order asked. A live one has its event.
+    pub fn entries(&self, seqs: &[Seq]) -> Result<Vec<Entry>> {
+        self.decode(seqs, false)
+    }
+
+    pub fn entries_with_embeddings(&self, seqs: &[Seq]) -> Result<Vec<Entry>> {
+        self.decode(seqs, true)
+    }
+
+    /// Live memories as they now stand, in the order asked.
+    pub fn memories(&self, seqs: &[Seq]) -> Result<Vec<Memory>> {
+        self.entries(seqs)?.into_iter().map(|entry| self.memory_of(entry)).collect()
+    }
+
+    pub fn memory(&self, seq: Seq) -> Result<Memory> {
+        self.memories(&[seq])?.pop().ok_or_else(|| no_memory(self.id(seq)))
+    }
+
+    /// The memory that a live entry holds, as it now stands.
+    pub fn memory_of(&self, entry: Entry) -> Result<Memory> {
+        let (seq, id) = (entry.seq, self.id(entry.seq));
+        let memory = entry.event.and_then(|event| Memory::from_event(id, entry.recorded, event));
+        let mut memory = memory.ok_or_else(|| no_memory(id))?;
+        let is_memory = |&seq: &Seq| self.view.kind(seq).and_then(RecordKind::memory).is_some();
+        memory.sources = entry.cites.into_iter().filter(is_memory).map(|it| self.id(it)).collect();
+        match memory.kind() {
+            Kind::Fact => facts::stand(self, seq, &mut memory),
+            Kind::Rule => rules::stand(self, seq, &mut memory),
+            Kind::Reminder => reminders::stand(self, seq, &mut memory),
+            _ => {}
+        }
+        Ok(memory)
+    }
+
+    fn decode(&self, seqs: &[Seq], with_embeddings: bool) -> Result<Vec<Entry>> {
+        let decode = |mut record: Record| {
+            let partition = self.head()?.partition;
+            let seq = Seq(record.seq.0);
+            if !self.view.is_live(seq) {
+                // It vanished at its tombstone, whether or not it is purged yet.
+                record.payload = None;
+            } else if record.payload.is_none() {
+                return Err(self.missing_body(seq));
+            }
+            entry(partition, record, with_embeddings)
+        };
+        self.records(seqs)?.into_iter().map(decode).collect()
+    }
+
+    /// Either a purge overtook this call, or someone took the body out.
+    fn missing_body(&self, seq: Seq) -> Error {
+        let newest = self.head.map(|head| self.shared.backend().head(head.partition));
+        match newest.transpose() {
+            Err(error) => error.into(),
+            Ok(newest) if newest.map(|it| it.generation) > self.head.map(|it| it.generation) => {
+                wal::Error::Stale.into()
+            }
+            Ok(_) => Error::corrupt(format!("{} has no body and no tombstone", self.id(seq))),
+        }
+    }
+}
+
+fn no_memory(id: Id) -> Error {
+    Error::not_found(format!("the user has no memory {id}"))
+}

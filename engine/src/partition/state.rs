@@ -1,0 +1,168 @@
+//! A view as of one head: index files for the sealed segments, and the last one in memory.
+
+use std::sync::Arc;
+
+use mnemolog_events::Seq;
+use mnemolog_index::{Bytes, View};
+use mnemolog_wal::{self as wal, Backend, Head, Record, Segment};
+
+use super::replay::{fold, index_of, open_fresh, published, stamp};
+use crate::{Error, Result};
+
+/// A commit of this many records is a bulk load, which writes index files as it goes, so that
+/// they do not pile up in memory. A smaller one leaves that to the compaction thread.
+const BULK_RECORDS: usize = 64;
+
+pub(super) struct State {
+    pub head: Head,
+    pub view: View,
+    tail: Segment,
+    /// Index files that exist only in memory.
+    unpublished: Vec<(Segment, Bytes)>,
+    doubted: bool,
+}
+
+impl State {
+    pub fn has_reached(&self, head: &Head) -> bool {
+        !self.doubted && (self.head.generation, self.head.seq) >= (head.generation, head.seq)
+    }
+
+    /// Whether reading on from here reaches `head`.
+    pub fn leads_to(&self, head: &Head) -> bool {
+        !self.doubted && self.head.generation == head.generation
+    }
+
+    pub fn doubt(&mut self) {
+        self.doubted = true;
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.view.bytes()
+    }
+
+    pub fn unpublished(&self) -> usize {
+        self.unpublished.len()
+    }
+
+    /// The state at `head`, with as much of the earlier one as still holds.
+    pub fn advance(
+        earlier: Option<Self>,
+        backend: &dyn Backend,
+        head: Head,
+        segments: Option<Vec<Segment>>,
+    ) -> Result<Self> {
+        let mut bodiless = Vec::new();
+        let state = match earlier {
+            Some(mut state) if state.leads_to(&head) && head.segment <= state.tail.number + 1 => {
+                let rest = backend.read(&head, state.tail.number, Some(&state.head))?;
+                fold(&mut state.view, head.partition, rest, &mut bodiless)?;
+                if head.segment > state.tail.number {
+                    state.seal(backend, &head, false)?;
+                    let records = backend.read(&head, head.segment, None)?;
+                    fold(&mut state.view, head.partition, records, &mut bodiless)?;
+                }
+                Self { head, ..state }
+            }
+            earlier => {
+                let segments = segments.map_or_else(|| backend.segments(&head), Ok)?;
+                Self::load(earlier, backend, head, &segments, &mut bodiless)?
+            }
+        };
+        state.check_accounted_for(backend, &bodiless)?;
+        Ok(state)
+    }
+
+    /// Takes in a commit of this process, whose lock is still held.
+    pub fn extend(mut self, backend: &dyn Backend, head: Head, new: Vec<Record>) -> Result<Self> {
+        if head.segment > self.tail.number {
+            self.seal(backend, &head, new.len() >= BULK_RECORDS)?;
+        }
+        fold(&mut self.view, head.partition, new, &mut Vec::new())?;
+        Ok(Self { head, ..self })
+    }
+
+    /// Writes the index files that exist only in memory, and says which. It needs the lock.
+    pub fn publish(&self, backend: &dyn Backend) -> Result<Vec<Segment>> {
+        for (segment, bytes) in &self.unpublished {
+            backend.publish_index(&self.head, segment, (**bytes).as_ref())?;
+        }
+        Ok(self.unpublished.iter().map(|(segment, _)| *segment).collect())
+    }
+
+    pub fn mark_published(&mut self, segments: &[Segment]) {
+        self.unpublished.retain(|(segment, _)| !segments.contains(segment));
+    }
+
+    fn load(
+        earlier: Option<Self>,
+        backend: &dyn Backend,
+        head: Head,
+        segments: &[Segment],
+        bodiless: &mut Vec<Seq>,
+    ) -> Result<Self> {
+        let _span = tracing::debug_span!("load", partition = %head.partition).entered();
+        let Some((&tail, closed)) = segments.split_last() else {
+            return Err(Error::corrupt(format!("log {} has no segment", head.partition)));
+        };
+        let (kept, mut unpublished) = earlier
+            .map(|state| (state.view.sealed().to_vec(), state.unpublished))
+            .unwrap_or_default();
+        unpublished.retain(|(segment, _)| closed.contains(segment));
+        let mut sealed = Vec::with_capacity(closed.len());
+        for (place, segment) in closed.iter().enumerate() {
+            let stamp = stamp(head.partition, segment);
+            let kept = kept.get(place).filter(|index| index.stamp() == stamp).cloned();
+            sealed.push(match kept.or_else(|| published(backend, &head, segment)) {
+                Some(index) => index,
+                None => {
+                    let records = backend.read(&head, segment.number, None)?;
+                    let bytes: Bytes =
+                        Arc::new(index_of(head.partition, segment, records, bodiless)?);
+                    unpublished.push((*segment, Arc::clone(&bytes)));
+                    open_fresh(bytes, stamp)?
+                }
+            });
+        }
+        let mut view = View::new(sealed);
+        fold(&mut view, head.partition, backend.read(&head, tail.number, None)?, bodiless)?;
+        Ok(Self { head, view, tail, unpublished, doubted: false })
+    }
+
+    /// Turns the tail, which has all its records, into an index file, and starts `head`'s segment.
+    fn seal(&mut self, backend: &dyn Backend, head: &Head, publish: bool) -> Result<()> {
+        let _span = tracing::debug_span!("seal", partition = %head.partition).entered();
+        let next = backend.segments(head)?.pop().ok_or(wal::Error::Stale)?;
+        let closed = std::mem::replace(&mut self.tail, next);
+        let index = match published(backend, head, &closed) {
+            Some(index) => index,
+            None => {
+                let stamp = stamp(head.partition, &closed);
+                let bytes = self.view.freeze_tail(stamp);
+                let written = publish && backend.publish_index(head, &closed, &bytes).is_ok();
+                match written.then(|| published(backend, head, &closed)).flatten() {
+                    Some(mapped) => mapped,
+                    None => {
+                        let bytes: Bytes = Arc::new(bytes);
+                        self.unpublished.push((closed, Arc::clone(&bytes)));
+                        open_fresh(bytes, stamp)?
+                    }
+                }
+            }
+        };
+        self.view.replace_tail(index);
+        Ok(())
+    }
+
+    /// A body may be missing only if a later record ended it.
+    fn check_accounted_for(&self, backend: &dyn Backend, bodiless: &[Seq]) -> Result<()> {
+        let Some(seq) = bodiless.iter().find(|&&seq| !self.view.is_ended(seq)) else {
+            return Ok(());
+        };
+        let partition = self.head.partition;
+        if backend.head(partition)?.generation > self.head.generation {
+            return Err(wal::Error::Stale.into());
+        }
+        let seq = seq.0;
+        Err(Error::corrupt(format!("record {seq} of log {partition} has no body and no tombstone")))
+    }
+}

@@ -1,0 +1,180 @@
+//! What the compaction thread does while it holds the compactor lock.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use mnemolog_wal::{Board, Lock, PartitionId};
+
+use super::agenda::{Agenda, Slot};
+use super::jobs::{Job, Next, Slice};
+use crate::error::unless_gone;
+use crate::shared::Shared;
+use crate::{Result, Store, User, erasure};
+
+const SECOND: i64 = 1_000_000;
+
+/// How long one job of one user runs before the others get a turn.
+const SLICE: Duration = Duration::from_secs(2);
+
+/// A purge rewrites a segment, so the records that end within this time share one. An erasure
+/// does not wait for it.
+const PURGE_DELAY: i64 = 10 * SECOND;
+
+/// How often every HEAD is compared with the agenda, for markers that a power cut lost.
+const SWEEP_EVERY: i64 = 3600 * SECOND;
+
+/// A failed job is retried after 2, 4, 8... seconds, up to about an hour.
+const MOST_DOUBLINGS: u8 = 12;
+
+/// How many markers share one flush of the agenda.
+const MARKER_BATCH: usize = 512;
+
+pub(super) struct Shift<'a> {
+    pub store: &'a Store,
+    pub shared: &'a Shared,
+    pub agenda: &'a mut Agenda,
+    pub stopping: &'a Arc<AtomicBool>,
+}
+
+impl Shift<'_> {
+    /// Takes in new work and does what is due, for a few seconds at most. Says if there was any.
+    pub fn round(&mut self) -> Result<bool> {
+        if let Err(error) = erasure::finish_all(self.shared) {
+            self.shared.report_failure("erase", &error);
+        }
+        let mut worked = self.empty_inbox()?;
+        let end = Instant::now() + SLICE;
+        while !self.is_stopping() && Instant::now() < end {
+            let Some((_, job, partition)) = self.next()?.filter(|it| it.0 <= self.now()) else {
+                break;
+            };
+            self.work(job, partition)?;
+            worked = true;
+        }
+        Ok(worked)
+    }
+
+    /// The earliest job that this process can do, and when it is due.
+    pub fn next(&mut self) -> Result<Option<(i64, Job, PartitionId)>> {
+        let mut firsts = Vec::new();
+        for job in [Job::Survey].into_iter().chain(Job::WORK) {
+            if let Some((due, partition)) = self.agenda.first(job)?
+                && job.can_run(self.shared)
+            {
+                firsts.push((due, job, partition));
+            }
+        }
+        Ok(firsts.into_iter().min_by_key(|&(due, ..)| due))
+    }
+
+    /// Clears what crashes left, and finds logs that changed without a marker, unless that was done lately.
+    pub fn sweep(&mut self) -> Result<()> {
+        let now = self.now();
+        if self.agenda.last_sweep()?.is_some_and(|at| (0..SWEEP_EVERY).contains(&(now - at))) {
+            return Ok(());
+        }
+        for finding in self.shared.backend().sweep()? {
+            self.shared.warn(finding.message);
+        }
+        for partition in self.shared.backend().list()? {
+            if self.is_stopping() {
+                return Ok(());
+            }
+            match self.shared.backend().head(partition) {
+                Ok(head) if self.agenda.has_seen(&head)? => {}
+                _ => self.ask_for_survey(partition)?,
+            }
+        }
+        self.agenda.note_sweep(now)
+    }
+
+    fn empty_inbox(&mut self) -> Result<bool> {
+        let backend = self.shared.backend();
+        let markers = backend.marks(Board::Inbox)?;
+        for batch in markers.chunks(MARKER_BATCH) {
+            if self.is_stopping() {
+                break;
+            }
+            let batch = batch.iter().filter_map(|it| Some((it, it.parse::<PartitionId>().ok()?)));
+            batch.clone().try_for_each(|(_, partition)| self.ask_for_survey(partition))?;
+            self.agenda.0.flush()?;
+            for (marker, partition) in batch {
+                // Under the lock no commit is between its marker and its frame. A marker that
+                // stays costs only another survey.
+                if let Ok(_lock) = backend.lock(Lock::Partition(partition), Duration::ZERO) {
+                    backend.unmark(Board::Inbox, marker)?;
+                }
+            }
+        }
+        Ok(!markers.is_empty())
+    }
+
+    fn ask_for_survey(&mut self, partition: PartitionId) -> Result<()> {
+        match self.agenda.slot(Job::Survey, partition)? {
+            Some(_) => Ok(()),
+            None => self.agenda.set(Job::Survey, partition, Some(fresh(self.now()))),
+        }
+    }
+
+    fn work(&mut self, job: Job, partition: PartitionId) -> Result<()> {
+        let outcome = match self.store.owner_of(partition) {
+            Ok(None) => return self.agenda.remove_partition(partition),
+            Ok(Some(user)) if job == Job::Survey => self.survey(&user, partition),
+            Ok(Some(user)) => job.run(&user, &Slice::of(SLICE, self.stopping)),
+            Err(error) => Err(error),
+        };
+        self.reschedule(job, partition, outcome)
+    }
+
+    /// Runs each job that can run now, while the user's view is open, and notes down the rest.
+    fn survey(&mut self, user: &User, partition: PartitionId) -> Result<Next> {
+        let head = user.read(|reader| Ok(reader.head().ok().copied()))?;
+        for job in Job::WORK {
+            if self.is_stopping() {
+                return Ok(Next::Soon);
+            }
+            let slot = self.agenda.slot(job, partition)?;
+            if job == Job::Purge || !job.can_run(self.shared) {
+                let due = self.now() + if job == Job::Purge { PURGE_DELAY } else { 0 };
+                if slot.is_none() && job.is_wanted(user)? {
+                    self.agenda.set(job, partition, Some(fresh(due)))?;
+                }
+            } else if slot.is_none_or(|slot| slot.failures == 0) {
+                let outcome = job.run(user, &Slice::of(SLICE, self.stopping));
+                self.reschedule(job, partition, outcome)?;
+            }
+        }
+        head.map_or(Ok(()), |head| self.agenda.note_seen(&head))?;
+        Ok(Next::Idle)
+    }
+
+    fn reschedule(&mut self, job: Job, partition: PartitionId, done: Result<Next>) -> Result<()> {
+        let slot = match unless_gone(done) {
+            Ok(None) => return self.agenda.remove_partition(partition),
+            Ok(Some(Next::Idle)) => None,
+            Ok(Some(Next::Soon)) => Some(fresh(self.now())),
+            // One microsecond on, since a time is rounded down to whole ones.
+            Ok(Some(Next::At(at))) => Some(fresh(at.as_microsecond().max(self.now()) + 1)),
+            Err(error) => {
+                self.shared.report_failure(job.name(), &error);
+                let earlier = self.agenda.slot(job, partition)?.map_or(0, |slot| slot.failures);
+                let failures = earlier.min(MOST_DOUBLINGS - 1) + 1;
+                Some(Slot { due: self.now() + (SECOND << failures), failures })
+            }
+        };
+        self.agenda.set(job, partition, slot)
+    }
+
+    fn now(&self) -> i64 {
+        self.shared.options.log.clock.now()
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
+    }
+}
+
+fn fresh(due: i64) -> Slot {
+    Slot { due, failures: 0 }
+}
