@@ -283,6 +283,9 @@ pub enum ReminderChange {
         /// The episode that matched, which the record also cites.
         #[n(1)]
         cause: Option<Seq>,
+        /// When, as the marker that was set before the commit has it.
+        #[cbor(n(2), with = "crate::codec::time")]
+        at: Timestamp,
     },
 }
 

@@ -36,6 +36,8 @@ pub struct NoteTable {
     by_name: BTreeMap<Arc<str>, Vec<Arc<NoteRow>>>,
     names: HashMap<Seq, Arc<str>>,
     pinned: BTreeSet<Arc<str>>,
+    /// The names that more than one scope uses.
+    contested: BTreeSet<Arc<str>>,
 }
 
 impl NoteTable {
@@ -77,6 +79,14 @@ impl NoteTable {
     ) -> impl Iterator<Item = &'a NoteRow> {
         let rows = self.pinned.iter().filter_map(move |name| self.visible(name, scope, now));
         rows.filter(|row| row.note.pinned)
+    }
+
+    /// The unscoped notes that a read in this scope passes over for its own.
+    pub fn shadowed<'a>(&'a self, scope: &'a str, now: Timestamp) -> impl Iterator<Item = Seq> {
+        let has_own = move |name: &&Arc<str>| {
+            self.exact(name, Some(scope)).is_some_and(|row| row.is_current(now))
+        };
+        self.contested.iter().filter(has_own).filter_map(|name| Some(self.exact(name, None)?.seq))
     }
 
     fn range(
@@ -132,7 +142,11 @@ impl Table for NoteTable {
         }
         let row = NoteRow { seq: entry.seq, recorded: entry.recorded, note: note.outline() };
         self.names.insert(entry.seq, name.clone());
-        self.by_name.entry(name).or_default().push(Arc::new(row));
+        let rows = self.by_name.entry(name.clone()).or_default();
+        rows.push(Arc::new(row));
+        if rows.len() > 1 {
+            self.contested.insert(name);
+        }
     }
 
     fn end(&mut self, seq: Seq) -> bool {
@@ -141,6 +155,9 @@ impl Table for NoteTable {
         rows.retain(|row| row.seq != seq);
         if !rows.iter().any(|row| row.note.pinned) {
             self.pinned.remove(&name);
+        }
+        if rows.len() < 2 {
+            self.contested.remove(&name);
         }
         if rows.is_empty() {
             self.by_name.remove(&name);

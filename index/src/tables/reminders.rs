@@ -53,7 +53,7 @@ pub struct ReminderRow {
     /// Whether it will not be due again.
     pub done: bool,
     /// An event that came after the worker took it, and so is not covered by that delivery.
-    again: Option<Occasion>,
+    pub again: Option<Occasion>,
 }
 
 impl ReminderRow {
@@ -80,9 +80,9 @@ impl ReminderRow {
         !self.done && (self.due.is_none() || held)
     }
 
-    fn apply(&mut self, change: &ReminderChange, seq: Seq, at: Timestamp) {
+    fn apply(&mut self, change: &ReminderChange, seq: Seq, recorded: Timestamp) {
         match *change {
-            ReminderChange::Fired { cause, .. } if self.is_listening() => {
+            ReminderChange::Fired { cause, at, .. } if self.is_listening() => {
                 let slot = if self.due.is_none() { &mut self.due } else { &mut self.again };
                 *slot = Some(Occasion { at, cause });
             }
@@ -91,7 +91,7 @@ impl ReminderRow {
             ReminderChange::Taken { .. } if self.due.is_none() => {}
             ReminderChange::Taken { until, .. } => {
                 let attempt = self.lease.map_or(1, |lease| lease.attempt.saturating_add(1));
-                self.lease = Some(Lease { seq, since: at, until, attempt });
+                self.lease = Some(Lease { seq, since: recorded, until, attempt });
                 self.again = None;
             }
             ReminderChange::Acknowledged { next, .. } => {
@@ -118,6 +118,11 @@ impl ReminderTable {
     /// The reminder that this record is.
     pub fn get(&self, seq: Seq) -> Option<&ReminderRow> {
         self.rows.get(&seq)
+    }
+
+    /// Every reminder, oldest first.
+    pub fn all(&self) -> impl Iterator<Item = &ReminderRow> {
+        self.rows.values()
     }
 
     /// The reminders that are not done, oldest first.

@@ -12,6 +12,8 @@ use crate::Table;
 pub struct RuleRow {
     /// Its record.
     pub seq: Seq,
+    /// When it was stored.
+    pub recorded: Timestamp,
     /// What it says.
     pub rule: Arc<Rule>,
     /// The records that it cites.
@@ -76,7 +78,8 @@ impl Table for RuleTable {
             Some(Event::Rule(rule)) => {
                 self.by_name.entry(rule.name.clone()).or_default().push(entry.seq);
                 let (seq, rule, cites) = (entry.seq, Arc::new(rule.clone()), entry.cites.clone());
-                self.rows.insert(seq, RuleRow { seq, rule, cites, status: RuleStatus::Proposed });
+                let (recorded, status) = (entry.recorded, RuleStatus::Proposed);
+                self.rows.insert(seq, RuleRow { seq, recorded, rule, cites, status });
             }
             Some(Event::RuleChange(change)) => {
                 let (seq, status) = change.outcome();
