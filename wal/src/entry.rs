@@ -15,6 +15,11 @@ pub(crate) const SHORTEST: usize = 50;
 const PRESENT: u8 = 0x3c;
 pub(crate) const ERASED: u8 = 0x5a;
 
+// An entry's checksum is mixed with its sequence number in a way that can be undone, so that
+// salvage can place an entry that it finds alone. The odd factor sends a damaged one far away.
+const SPREAD: u32 = 0x9e37_79b1;
+const UNSPREAD: u32 = 0x0e8b_2f51;
+
 /// A record as it lies in a segment, with its checksums checked but its body unopened.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
@@ -64,7 +69,8 @@ impl<'a> Entry<'a> {
             _ => Body::Damaged,
         };
         let location = Location { segment, offset, len: so_far(&reader).len().try_into().ok()? };
-        Some(Self { seq: Seq(sum ^ checksum(partition, summed)), location, skeleton, body, room })
+        let seq = Seq((sum ^ checksum(partition, summed)).wrapping_mul(UNSPREAD));
+        Some(Self { seq, location, skeleton, body, room })
     }
 
     /// Where the state byte lies in the segment. The room follows it.
@@ -160,7 +166,7 @@ pub(crate) fn put_entry(
     let start = out.len();
     out.extend_from_slice(skeleton);
     put_varint(out, body.map_or(0, |body| body.len() as u32 + 4));
-    let sum = checksum(partition, &out[start..]) ^ seq.0;
+    let sum = checksum(partition, &out[start..]) ^ seq.0.wrapping_mul(SPREAD);
     out.extend(sum.to_le_bytes());
     out.push(if body.is_some() { PRESENT } else { ERASED });
     if let Some(body) = body {

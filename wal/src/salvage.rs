@@ -50,6 +50,7 @@ impl<S: Source> Salvager<'_, S> {
                 .map_or(if number == self.last_segment { self.known } else { Seq(0) }, |next| {
                     next.start.seq
                 });
+            let due = due.max(Seq(start.partition.is_named().into()));
             let (end, rebuilt, intact) = self.rebuild(&start, &bytes, due, &mut unended)?;
             head = match sound_end(&start, &bytes) {
                 Some(sound) if intact && (sound.seq, sound.chain) == (end.seq, end.chain) => sound,

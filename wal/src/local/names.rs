@@ -48,9 +48,6 @@ impl Folder {
 
     /// The entries of a tree, as their 32 digits and what follows a dot.
     fn leaves(&self, tree: Tree) -> Result<Vec<(String, String)>> {
-        let is_hex = |text: &str, len| {
-            text.len() == len && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-        };
         let mut leaves = Vec::new();
         for branch in self.entries(&self.tree(tree))?.iter().filter(|name| is_hex(name, 2)) {
             for name in self.entries(&self.tree(tree).join(branch))? {
@@ -153,7 +150,7 @@ impl Folder {
 
     pub(super) fn sync_name(&self, alias: &str) -> Result<()> {
         let branch = self.tree(Tree::Users).join(&alias[..2]);
-        self.fs().sync_dir(&branch).at(&branch)
+        if_present(self.fs().sync_dir(&branch)).at(&branch).map(drop)
     }
 
     fn disown(&self, alias: &str) -> Result<()> {
@@ -200,22 +197,29 @@ impl Folder {
             Some(name) => Some(self.identity.alias(&name)),
             None => self.search_alias(id)?,
         };
-        let Some(alias) = alias else { return self.remove_partition(id) };
+        let Some(alias) = alias else {
+            // An earlier attempt may have removed the name, and died before syncing that.
+            let branches = self.entries(&self.tree(Tree::Users))?;
+            branches
+                .iter()
+                .filter(|name| is_hex(name, 2))
+                .try_for_each(|branch| self.sync_name(branch))?;
+            return self.remove_partition(id);
+        };
         let _guard = self.lock_name(&alias)?;
         self.remove_unowned(&alias)?;
         let path = self.name_path(&alias);
         if self.holder(&path)? == Some(id) {
             match self.disown(&alias) {
-                Err(Error::StorageFull(_)) => {
-                    self.fs().remove_file(&path).at(&path).and_then(|()| self.sync_name(&alias))?
-                }
+                Err(Error::StorageFull(_)) => self.fs().remove_file(&path).at(&path)?,
                 other => other?,
             }
         }
-        if !self.remove_unowned(&alias)? {
-            self.remove_partition(id)?;
+        if self.remove_unowned(&alias)? {
+            return Ok(());
         }
-        Ok(())
+        self.sync_name(&alias)?;
+        self.remove_partition(id)
     }
 
     /// Reads every name, for a partition that cannot tell its own.
@@ -316,4 +320,8 @@ impl Folder {
         }
         Ok(findings)
     }
+}
+
+fn is_hex(text: &str, len: usize) -> bool {
+    text.len() == len && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -85,7 +85,7 @@ impl Log<'_> {
         let stored = head_file.as_ref().map(|file| file.head);
         let on_disk = self.numbers(".log")?.last().copied().unwrap_or(1);
         let last_segment = stored.map_or(on_disk, |head| head.segment.max(on_disk));
-        let known = stored.map_or(Seq(self.partition.is_named().into()), |head| head.seq);
+        let known = stored.map_or(Seq(0), |head| head.seq);
         let salvager =
             Salvager { log: self, known, last_segment, name, cipher, options: self.options };
         let salvage = salvager.run(|number, bytes| {

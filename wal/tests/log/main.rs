@@ -1,0 +1,12 @@
+//! The log's promises, on real files, on a simulated disk and in a bucket.
+#![expect(
+    clippy::unwrap_used,
+    clippy::disallowed_methods,
+    reason = "tests look behind the back end"
+)]
+
+mod contract;
+mod crashes;
+mod damage;
+mod folder;
+mod world;
