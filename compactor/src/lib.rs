@@ -1,1 +1,10 @@
 //! Internal to mnemolog: decides what episodes teach, and never writes.
+
+mod arbiter;
+mod draft;
+mod prose;
+mod summary;
+
+pub use arbiter::{Claim, Ruling, Verdict, Weight, arbitrate};
+pub use draft::{ALIAS, Draft, Evidence};
+pub use summary::summarize;

@@ -179,6 +179,17 @@ pub enum Stage {
     /// Extraction by the calling agent or a chat model.
     #[n(1)]
     Model,
+    /// Summing up sessions.
+    #[n(2)]
+    Summary,
+    /// A chat model's search for insights.
+    #[n(3)]
+    Reflection,
+}
+
+impl Stage {
+    /// Every stage.
+    pub const ALL: [Self; 4] = [Self::BuiltIn, Self::Model, Self::Summary, Self::Reflection];
 }
 
 /// Episodes that a stage is done with.

@@ -82,8 +82,8 @@ impl Fact {
 
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), Invalid> {
-        limits::check_optional_name("subject", self.subject.as_deref())?;
-        limits::check_name("attribute", &self.attribute)?;
+        limits::check_optional_name("subject", self.subject.as_deref().map(str::trim))?;
+        limits::check_name("attribute", self.attribute.trim())?;
         limits::check_text("value", &self.value)?;
         limits::check_size("text", self.text.len(), limits::TEXT_BYTES)?;
         if self.confidence.is_some_and(|confidence| !(0.0..=1.0).contains(&confidence)) {
@@ -93,12 +93,12 @@ impl Fact {
     }
 }
 
-/// A verdict on a stored fact. It holds no text, so it can outlive the fact that caused it.
+/// A verdict on a stored fact. It holds none of any fact's words.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
 #[cbor(map)]
 pub enum FactChange {
     /// The fact stopped holding. The record cites that fact alone, so that erasing its
-    /// successor does not revive it.
+    /// successor does not revive it. A later one for the same fact takes its place.
     #[n(0)]
     Superseded {
         /// The fact.
@@ -110,7 +110,81 @@ pub enum FactChange {
         /// When it stopped holding.
         #[cbor(n(2), with = "crate::codec::time")]
         at: Timestamp,
+        /// The episode that said so, if one did.
+        #[n(3)]
+        because: Option<Seq>,
     },
+    /// The fact was stated again. The record cites it and the new sources, so that erasing one
+    /// of those takes only this citation.
+    #[n(1)]
+    Repeated {
+        /// The fact.
+        #[n(0)]
+        fact: Seq,
+        /// When it held, by this statement.
+        #[cbor(n(1), with = "crate::codec::time")]
+        at: Timestamp,
+        /// How far this statement is believed.
+        #[n(2)]
+        trust: Trust,
+        /// How sure its writer was.
+        #[n(3)]
+        confidence: f32,
+        /// The caller's key for this write.
+        #[n(4)]
+        key: Option<String>,
+    },
+    /// Something speaks against the fact. The record cites both sides.
+    #[n(2)]
+    Disputed {
+        /// The fact.
+        #[n(0)]
+        fact: Seq,
+        /// The fact or episode that speaks against it.
+        #[n(1)]
+        by: Seq,
+        /// Since when it is in doubt.
+        #[cbor(n(2), with = "crate::codec::time")]
+        at: Timestamp,
+    },
+    /// The fact stands in spite of what disputed it. The record cites that fact alone.
+    #[n(3)]
+    Upheld {
+        /// The fact.
+        #[n(0)]
+        fact: Seq,
+        /// The side that lost.
+        #[n(1)]
+        against: Seq,
+    },
+    /// The fact never held. The record cites it.
+    #[n(4)]
+    Retracted {
+        /// The fact.
+        #[n(0)]
+        fact: Seq,
+    },
+    /// Superseding the fact was a mistake, and it holds again. The record cites it alone.
+    #[n(5)]
+    Restored {
+        /// The fact.
+        #[n(0)]
+        fact: Seq,
+    },
+}
+
+impl FactChange {
+    /// The fact that it is about.
+    pub fn fact(&self) -> Seq {
+        match *self {
+            Self::Superseded { fact, .. }
+            | Self::Repeated { fact, .. }
+            | Self::Disputed { fact, .. }
+            | Self::Upheld { fact, .. }
+            | Self::Retracted { fact }
+            | Self::Restored { fact } => fact,
+        }
+    }
 }
 
 /// Where a fact stands.
@@ -156,6 +230,9 @@ pub struct FactDetail {
     /// The facts or episodes that speak against it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub disputed_by: Vec<Id>,
+    /// Whether it was withdrawn as never having held. Its status is then superseded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retracted: bool,
 }
 
 impl FactDetail {
@@ -174,6 +251,7 @@ impl FactDetail {
             trust: fact.labels.writer.as_ref().map_or(Trust::User, |writer| writer.trust),
             superseded_by: None,
             disputed_by: Vec::new(),
+            retracted: false,
         }
     }
 }

@@ -9,3 +9,11 @@ pub use notes::{NoteRow, NoteTable};
 pub use reminders::{Lease, Occasion, ReminderRow, ReminderTable};
 pub use rules::{RuleRow, RuleTable};
 pub use windows::{WindowPart, WindowTable};
+
+mod facts;
+mod progress;
+mod standing;
+
+pub use facts::{Facts, fold_name};
+pub use progress::Consolidated;
+pub use standing::{Held, Objection, Standing, Statement, Supersession};

@@ -1,0 +1,307 @@
+//! A draft: the records that verdicts call for, not yet committed.
+
+use std::collections::BTreeSet;
+
+use mnemolog_events::{Entry, Event, Fact, FactChange, Seq, Timestamp, Trust, Writer};
+use mnemolog_index::Table;
+use mnemolog_index::tables::{Facts, Held, fold_name};
+
+use crate::arbiter::{Claim, Verdict, Weight, arbitrate, restated_after};
+
+/// The attribute whose values are other names of its subject.
+pub const ALIAS: &str = "alias";
+
+/// An episode that speaks against a fact without giving another value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Evidence {
+    /// The episode.
+    pub episode: Seq,
+    /// When it was said.
+    pub at: Timestamp,
+    /// How far it is believed.
+    pub trust: Trust,
+}
+
+/// The facts as they would stand with some more records, which each later verdict takes into
+/// account. It copies only the facts that it touches.
+pub struct Draft<'a> {
+    stored: &'a Facts,
+    touched: Facts,
+    records: Vec<Entry>,
+    next: Seq,
+    now: Timestamp,
+}
+
+impl<'a> Draft<'a> {
+    /// An empty draft, whose first record would be numbered `next`.
+    pub fn new(stored: &'a Facts, next: Seq, now: Timestamp) -> Self {
+        Self { stored, touched: Facts::default(), records: Vec::new(), next, now }
+    }
+
+    /// The records to commit, in order.
+    pub fn into_records(self) -> Vec<Entry> {
+        self.records
+    }
+
+    /// A fact as it would stand.
+    pub fn get(&self, seq: Seq) -> Option<&Held> {
+        self.touched.get(seq).or_else(|| self.stored.get(seq))
+    }
+
+    /// The unexpired facts that a lookup finds, in the order learned.
+    fn find<'s, I>(&'s self, lookup: impl Fn(&'s Facts) -> I) -> Vec<&'s Held>
+    where
+        I: Iterator<Item = &'s Held>,
+    {
+        let found = lookup(self.stored).chain(lookup(&self.touched)).map(|held| held.seq);
+        let rows = found.collect::<BTreeSet<_>>().into_iter().filter_map(|seq| self.get(seq));
+        rows.filter(|held| !held.expired(self.now)).collect()
+    }
+
+    /// The names that a subject goes by: its own, its aliases, and for "Ana's wife" her name.
+    pub fn names_of(&self, subject: &str) -> Vec<String> {
+        let mut names = vec![subject.to_owned()];
+        let mut visited = 0;
+        while let Some(name) = names.get(visited).cloned() {
+            visited += 1;
+            for other in self.other_names(&name) {
+                if !names.iter().any(|known| fold_name(known) == fold_name(&other)) {
+                    names.push(other);
+                }
+            }
+        }
+        names
+    }
+
+    fn other_names(&self, name: &str) -> Vec<String> {
+        // What a tool says must not merge two people.
+        let sound =
+            |held: &&Held| held.standing.holds_at(self.now) && held.standing.trust > Trust::Tool;
+        let mut forward = self.find(|facts| facts.slot(name, ALIAS));
+        if let Some((owner, role)) = name.rsplit_once("'s ") {
+            let holders = self.find(|facts| facts.slot(owner, role));
+            forward.extend(holders.into_iter().filter(|held| !held.fact.many));
+        }
+        let forward = forward.into_iter().filter(sound).map(|held| held.fact.value.clone());
+        let naming = self.find(|facts| facts.with_value(name));
+        let backward = naming.into_iter().filter(sound).filter_map(|held| {
+            let attribute = fold_name(&held.fact.attribute);
+            if attribute == ALIAS {
+                return Some(held.subject().to_owned());
+            }
+            let role = format!("{}'s {attribute}", held.subject());
+            let known = self.stored.about(&role).chain(self.touched.about(&role)).next().is_some();
+            (known && !held.fact.many).then_some(role)
+        });
+        forward.chain(backward).collect()
+    }
+
+    /// The values that an attribute has had, under any of the subject's names, in one scope.
+    pub fn slot(&self, subject: &str, attribute: &str, scope: Option<&str>) -> Vec<&Held> {
+        let names = self.names_of(subject);
+        let rows = names.iter().flat_map(|name| self.find(|facts| facts.slot(name, attribute)));
+        rows.filter(|held| held.scope() == scope).collect()
+    }
+
+    /// The facts about a subject, under any of its names, that held at `at` in one scope.
+    pub fn about(&self, subject: &str, scope: Option<&str>, at: Timestamp) -> Vec<&Held> {
+        let names = self.names_of(subject);
+        let rows = names.iter().flat_map(|name| self.find(|facts| facts.about(name)));
+        rows.filter(|held| held.scope() == scope && held.standing.holds_at(at)).collect()
+    }
+
+    /// Puts a claim before the arbiter. Returns the fact that now stands for it.
+    pub fn assert(&mut self, claim: Claim) -> Seq {
+        let fact = &claim.fact;
+        let subject = fact.subject.as_deref().unwrap_or_default();
+        let ruling =
+            arbitrate(&self.slot(subject, &fact.attribute, fact.labels.scope.as_deref()), &claim);
+        let (at, because) = (claim.at, claim.sources.last().copied());
+        let seq = match ruling.verdict {
+            Verdict::Known(seq) => return seq,
+            Verdict::Reinforce(seq) => self.repeat(seq, &claim),
+            Verdict::Insert => self.insert(claim),
+        };
+        let mut successor = ruling.superseded_by;
+        for old in ruling.supersedes {
+            let resumed = self.supersede(old, Some(seq), at, because);
+            if let (Some((by, _)), Some(resumed)) = (&mut successor, resumed)
+                && *by == old
+            {
+                *by = resumed;
+            }
+        }
+        if let Some((by, at)) = successor {
+            self.judge(FactChange::Superseded { fact: seq, by: Some(by), at, because: None }, &[]);
+        }
+        ruling.disputes.into_iter().for_each(|other| self.dispute(other, seq, at));
+        ruling.disputed_by.into_iter().for_each(|other| self.dispute(seq, other, at));
+        seq
+    }
+
+    /// Ends a fact that an episode says no longer holds, unless the fact is more trusted.
+    pub fn end(&mut self, fact: Seq, by: Option<Seq>, evidence: Evidence) {
+        let open = |held: &Held| {
+            held.standing.holds_at(evidence.at) && held.standing.trust <= evidence.trust
+        };
+        if by != Some(fact) && self.get(fact).is_some_and(open) {
+            self.supersede(fact, by, evidence.at, Some(evidence.episode));
+        }
+    }
+
+    /// Disputes a fact that an episode implies is wrong, unless the fact is more trusted, was
+    /// stated again since, or comes from that episode.
+    pub fn doubt(&mut self, fact: Seq, evidence: Evidence) {
+        let open = |held: &Held| {
+            held.standing.holds_at(evidence.at)
+                && held.standing.trust <= evidence.trust
+                && restated_after(held, evidence.at).is_none()
+                && !held.standing.sources().contains(&evidence.episode)
+        };
+        if self.get(fact).is_some_and(open) {
+            self.dispute(fact, evidence.episode, evidence.at);
+        }
+    }
+
+    /// Withdraws a fact as never having held, and undoes what it did to others.
+    pub fn retract(&mut self, fact: Seq) {
+        let Some(held) = self.get(fact).filter(|held| !held.standing.retracted) else { return };
+        let own_end = held.standing.end;
+        self.judge(FactChange::Retracted { fact }, &[]);
+        let mut changes = Vec::new();
+        for other in self.find(Facts::challenged) {
+            if other.standing.end.is_some_and(|end| end.by == Some(fact)) {
+                changes.push(own_end.map_or(FactChange::Restored { fact: other.seq }, |end| {
+                    let (by, at, because) = (end.by, end.at, end.because);
+                    FactChange::Superseded { fact: other.seq, by, at, because }
+                }));
+            }
+            if other.standing.disputed_by(Timestamp::MAX).any(|by| by == fact) {
+                changes.push(FactChange::Upheld { fact: other.seq, against: fact });
+            }
+        }
+        changes.into_iter().for_each(|change| self.judge(change, &[]));
+    }
+
+    /// Settles every dispute of a fact or an episode in its favour. A loser that came before it
+    /// is superseded, and one that came after is retracted. Returns whether there was any.
+    pub fn settle(&mut self, winner: Seq) -> bool {
+        let open = |held: &Held| -> Vec<_> {
+            let standing = &held.standing;
+            standing
+                .objections
+                .iter()
+                .filter(|it| it.open && !standing.retracted)
+                .copied()
+                .collect()
+        };
+        let against = self.get(winner).map(open).unwrap_or_default();
+        let mut losers: Vec<_> = against.iter().map(|it| (it.by, it.at)).collect();
+        for other in self.find(Facts::challenged) {
+            losers.extend(
+                open(other).iter().filter(|it| it.by == winner).map(|it| (other.seq, it.at)),
+            );
+        }
+        for objection in against {
+            self.judge(FactChange::Upheld { fact: winner, against: objection.by }, &[]);
+        }
+        let won = self.get(winner).map(|held| (held.standing.from, held.seq));
+        for &(loser, at) in &losers {
+            let Some(held) = self.get(loser) else { continue };
+            if won.is_some_and(|won| won < (held.standing.from, loser)) {
+                self.retract(loser);
+            } else if !held.standing.ended_by(at) {
+                let (by, because) = (won.map(|_| winner), won.is_none().then_some(winner));
+                self.judge(FactChange::Superseded { fact: loser, by, at, because }, &[]);
+                self.judge(FactChange::Upheld { fact: loser, against: winner }, &[]);
+            }
+        }
+        !losers.is_empty()
+    }
+
+    /// Stores a claim as a new fact, without asking the arbiter.
+    pub fn insert(&mut self, claim: Claim) -> Seq {
+        self.push(Event::Fact(claim.fact.valid_from(claim.at)), claim.sources, claim.saw)
+    }
+
+    /// Logs a verdict, which cites its fact and `also`.
+    pub fn judge(&mut self, change: FactChange, also: &[Seq]) {
+        let fact = change.fact();
+        if let (None, Some(held)) = (self.touched.get(fact), self.stored.get(fact)) {
+            self.touched.adopt(held.clone());
+        }
+        self.push(Event::FactChange(change), [&[fact], also].concat(), Vec::new());
+    }
+
+    fn repeat(&mut self, fact: Seq, claim: &Claim) -> Seq {
+        let (at, trust, confidence) = (claim.at, claim.trust(), claim.confidence());
+        let key = claim.fact.labels.key.clone();
+        self.judge(FactChange::Repeated { fact, at, trust, confidence, key }, &claim.sources);
+        // Stating a fact anew answers the doubts that came before, if it can outweigh them.
+        let objections = self.get(fact).map(|held| held.standing.objections.clone());
+        for objection in objections.into_iter().flatten().filter(|it| it.open && it.at <= at) {
+            let answered = self
+                .get(objection.by)
+                .map_or(trust >= Trust::User, |rival| claim.weight().can_end(Weight::of(rival)));
+            if answered && !claim.implied {
+                self.judge(FactChange::Upheld { fact, against: objection.by }, &[]);
+            }
+        }
+        fact
+    }
+
+    fn dispute(&mut self, fact: Seq, by: Seq, at: Timestamp) {
+        let raised = |held: &Held| held.standing.objections.iter().any(|it| it.by == by);
+        if !self.get(fact).is_some_and(raised) {
+            self.judge(FactChange::Disputed { fact, by, at }, &[by]);
+        }
+    }
+
+    /// Ends a fact at `at`. If it was stated again after that, it holds again from then, as a
+    /// new fact, which is returned.
+    fn supersede(
+        &mut self,
+        fact: Seq,
+        by: Option<Seq>,
+        at: Timestamp,
+        because: Option<Seq>,
+    ) -> Option<Seq> {
+        let held = self.get(fact)?.clone();
+        self.judge(FactChange::Superseded { fact, by, at, because }, &[]);
+
+        let mut later = held.standing.statements.clone();
+        later.retain(|statement| statement.at > at && !held.standing.ended_by(statement.at));
+        later.sort_by_key(|statement| statement.at);
+        let mut claims = later.into_iter().map(|statement| {
+            let mut fact = Fact::clone(&held.fact).confidence(statement.confidence);
+            fact.labels.key = None;
+            fact.labels.writer = Some(Writer::new(statement.trust));
+            // Its wording is the earlier record's, so it must go when that one is erased.
+            Claim {
+                sources: statement.sources,
+                saw: vec![held.seq],
+                ..Claim::new(fact, statement.at)
+            }
+        });
+        let resumed = self.insert(claims.next()?);
+        for claim in claims {
+            self.repeat(resumed, &claim);
+        }
+        if let Some(end) = held.standing.end {
+            let (by, at, because) = (end.by, end.at, end.because);
+            self.judge(FactChange::Superseded { fact: resumed, by, at, because }, &[]);
+        }
+        Some(resumed)
+    }
+
+    fn push(&mut self, event: Event, mut cites: Vec<Seq>, saw: Vec<Seq>) -> Seq {
+        cites.sort_unstable();
+        cites.dedup();
+        let entry = Entry { cites, saw, ..Entry::new(self.next, self.now, event) };
+        self.next = Seq(self.next.0.saturating_add(1));
+        self.touched.apply(&entry);
+        let seq = entry.seq;
+        self.records.push(entry);
+        seq
+    }
+}

@@ -1,0 +1,44 @@
+//! Finds the prose in a message, and its sentences.
+
+/// Words whose full stop does not end a sentence.
+const ABBREVIATIONS: [&str; 13] =
+    ["dr", "mr", "mrs", "ms", "prof", "st", "e.g", "i.e", "vs", "jr", "sr", "mt", "approx"];
+
+/// A text without its fenced code blocks. An unclosed fence runs to the end.
+pub(crate) fn without_code(text: &str) -> String {
+    let outside = |text: &str, fence| text.split(fence).step_by(2).collect::<Vec<_>>().join("\n");
+    outside(&outside(text, "```"), "~~~")
+}
+
+/// The sentences of a text, trimmed. A line's end also ends one.
+pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let (sentence, after) = rest.split_at(first_sentence_len(rest));
+        rest = after;
+        (!sentence.is_empty()).then(|| sentence.trim())
+    })
+    .filter(|sentence| !sentence.is_empty())
+}
+
+fn first_sentence_len(text: &str) -> usize {
+    for (place, mark) in text.char_indices() {
+        let end = place + mark.len_utf8();
+        let spaced = || text[end..].starts_with(char::is_whitespace);
+        let ends = match mark {
+            '\n' | '。' | '！' | '？' => true,
+            '!' | '?' => spaced(),
+            '.' => spaced() && !is_abbreviation(&text[..place]),
+            _ => false,
+        };
+        if ends {
+            return end;
+        }
+    }
+    text.len()
+}
+
+fn is_abbreviation(before: &str) -> bool {
+    let word = before.rsplit([' ', '(']).next().unwrap_or_default();
+    ABBREVIATIONS.iter().any(|known| word.eq_ignore_ascii_case(known))
+}

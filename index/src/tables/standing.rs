@@ -1,0 +1,232 @@
+//! One fact with the verdicts on it, and how they leave it standing.
+
+use std::sync::Arc;
+
+use mnemolog_events::{Entry, Fact, FactChange, FactStatus, Seq, Timestamp, Trust};
+
+/// One time that a fact was stated.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    /// When it held, by this statement.
+    pub at: Timestamp,
+    /// How far this statement is believed.
+    pub trust: Trust,
+    /// How sure its writer was.
+    pub confidence: f32,
+    /// What it cites.
+    pub sources: Vec<Seq>,
+}
+
+/// The end of the time in which a fact held.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Supersession {
+    /// When.
+    pub at: Timestamp,
+    /// The fact that replaced it, which may since have been erased.
+    pub by: Option<Seq>,
+    /// The episode that said so, which may since have been erased.
+    pub because: Option<Seq>,
+}
+
+/// Something that speaks against a fact.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Objection {
+    /// A fact or an episode.
+    pub by: Seq,
+    /// Since when.
+    pub at: Timestamp,
+    /// False once the fact has been upheld against it.
+    pub open: bool,
+}
+
+/// What the verdicts on a fact add up to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standing {
+    /// Every time that it was stated; the fact's own record is the first.
+    pub statements: Vec<Statement>,
+    /// The time of its earliest statement.
+    pub from: Timestamp,
+    /// How it ended, if it has.
+    pub end: Option<Supersession>,
+    /// Whether it never held.
+    pub retracted: bool,
+    /// What has spoken against it.
+    pub objections: Vec<Objection>,
+    /// The trust of its best statement.
+    pub trust: Trust,
+    /// The confidence of its surest statement.
+    pub surest: f32,
+    /// Its confidence, with the repeats counted in.
+    pub confidence: f32,
+}
+
+impl Standing {
+    fn new(first: Statement) -> Self {
+        Self {
+            from: first.at,
+            end: None,
+            retracted: false,
+            objections: Vec::new(),
+            trust: first.trust,
+            surest: first.confidence,
+            confidence: first.confidence,
+            statements: vec![first],
+        }
+    }
+
+    fn apply(&mut self, verdict: &Logged) {
+        match verdict.change {
+            FactChange::Superseded { by, at, because, .. } => {
+                self.end = Some(Supersession { at, by, because });
+            }
+            FactChange::Repeated { fact, at, trust, confidence, .. } => {
+                self.from = self.from.min(at);
+                self.trust = self.trust.max(trust);
+                self.surest = self.surest.max(confidence);
+                // Repeats are not independent evidence, so each takes only part of the doubt.
+                let raised = self.confidence + (1.0 - self.confidence) * confidence / 2.0;
+                self.confidence = raised.max(confidence);
+                let sources = verdict.cites.iter().copied().filter(|&seq| seq != fact).collect();
+                self.statements.push(Statement { at, trust, confidence, sources });
+            }
+            FactChange::Disputed { by, at, .. } => {
+                self.objections.retain(|objection| objection.by != by);
+                self.objections.push(Objection { by, at, open: true });
+            }
+            FactChange::Upheld { against, .. } => {
+                self.objections
+                    .iter_mut()
+                    .filter(|it| it.by == against)
+                    .for_each(|it| it.open = false);
+            }
+            FactChange::Retracted { .. } => self.retracted = true,
+            FactChange::Restored { .. } => self.end = None,
+        }
+    }
+
+    /// When it stopped holding. A retracted fact stopped as it began.
+    pub fn until(&self) -> Option<Timestamp> {
+        if self.retracted { Some(self.from) } else { self.end.map(|end| end.at) }
+    }
+
+    /// Whether it had stopped holding by `at`.
+    pub fn ended_by(&self, at: Timestamp) -> bool {
+        self.retracted || self.end.is_some_and(|end| end.at <= at)
+    }
+
+    /// Whether it held at `at`, disputed or not.
+    pub fn holds_at(&self, at: Timestamp) -> bool {
+        self.from <= at && !self.ended_by(at)
+    }
+
+    /// What spoke against it at `at`, and has not been settled.
+    pub fn disputed_by(&self, at: Timestamp) -> impl Iterator<Item = Seq> {
+        self.objections.iter().filter(move |it| it.open && it.at <= at).map(|it| it.by)
+    }
+
+    /// Where it stood at `at`.
+    pub fn status(&self, at: Timestamp) -> FactStatus {
+        if self.ended_by(at) {
+            FactStatus::Superseded
+        } else if self.disputed_by(at).next().is_some() {
+            FactStatus::Disputed
+        } else {
+            FactStatus::Current
+        }
+    }
+
+    /// What its statements cite, in ascending order.
+    pub fn sources(&self) -> Vec<Seq> {
+        let mut sources: Vec<_> =
+            self.statements.iter().flat_map(|it| &it.sources).copied().collect();
+        sources.sort_unstable();
+        sources.dedup();
+        sources
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Logged {
+    seq: Seq,
+    recorded: Timestamp,
+    cites: Vec<Seq>,
+    change: FactChange,
+}
+
+/// A stored fact, and the verdicts on it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Held {
+    /// Its record.
+    pub seq: Seq,
+    /// When it was learned.
+    pub recorded: Timestamp,
+    /// What it says.
+    pub fact: Arc<Fact>,
+    /// How it stands, by all that is known.
+    pub standing: Standing,
+    verdicts: Vec<Logged>,
+}
+
+impl Held {
+    /// The fact of this record, with no verdict on it yet.
+    pub fn new(entry: &Entry, fact: &Fact) -> Self {
+        let first = Statement {
+            at: fact.valid_from.unwrap_or(entry.recorded),
+            trust: fact.labels.writer.as_ref().map_or(Trust::User, |writer| writer.trust),
+            confidence: fact.confidence.unwrap_or(1.0),
+            sources: entry.cites.clone(),
+        };
+        Self {
+            seq: entry.seq,
+            recorded: entry.recorded,
+            fact: Arc::new(fact.clone()),
+            standing: Standing::new(first),
+            verdicts: Vec::new(),
+        }
+    }
+
+    /// Whom or what it is about.
+    pub fn subject(&self) -> &str {
+        self.fact.subject.as_deref().unwrap_or_default()
+    }
+
+    /// Its scope.
+    pub fn scope(&self) -> Option<&str> {
+        self.fact.labels.scope.as_deref()
+    }
+
+    /// Whether its time to live has run out.
+    pub fn expired(&self, now: Timestamp) -> bool {
+        self.fact.labels.expires.is_some_and(|expires| expires <= now)
+    }
+
+    /// How it stood by what had been recorded up to `known`, unless it was learned later.
+    pub fn standing_known_at(&self, known: Timestamp) -> Option<Standing> {
+        (self.recorded <= known).then(|| self.fold(known))
+    }
+
+    fn fold(&self, known: Timestamp) -> Standing {
+        let mut standing = Standing::new(self.standing.statements[0].clone());
+        for verdict in self.verdicts.iter().filter(|verdict| verdict.recorded <= known) {
+            standing.apply(verdict);
+        }
+        standing
+    }
+
+    pub(super) fn judge(&mut self, entry: &Entry, change: &FactChange) {
+        let (seq, recorded) = (entry.seq, entry.recorded);
+        let verdict = Logged { seq, recorded, cites: entry.cites.clone(), change: change.clone() };
+        self.standing.apply(&verdict);
+        self.verdicts.push(verdict);
+    }
+
+    pub(super) fn drop_verdict(&mut self, seq: Seq) {
+        self.verdicts.retain(|verdict| verdict.seq != seq);
+        self.standing = self.fold(Timestamp::MAX);
+    }
+
+    /// The records of the verdicts on it.
+    pub fn verdicts(&self) -> impl Iterator<Item = (Seq, &FactChange)> {
+        self.verdicts.iter().map(|verdict| (verdict.seq, &verdict.change))
+    }
+}
