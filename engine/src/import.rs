@@ -4,10 +4,10 @@ use std::collections::hash_map::Entry as MapEntry;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use mnemolog_events::{Episode, Event, Id, Item, Kind, Memory, Role, Timestamp, limits};
+use mnemolog_events::{Episode, Event, Id, Item, Kind, Memory, Role, Seq, Timestamp, limits};
 use serde::Serialize;
 
-use crate::partition::Stored;
+use crate::partition::{Reader, Stored};
 use crate::vectors::Space;
 use crate::{Error, Result, Store, User, facts, notes, reminders, rules};
 
@@ -81,8 +81,10 @@ impl Importer {
         item.validate()?;
         match item {
             Item::Episode(episode) => self.check_episode(&user, episode),
-            Item::Exported(memory) => Episode::from_exported(memory)
-                .map_or(Ok(()), |episode| self.check_episode(&user, &episode)),
+            Item::Exported(memory) => match Episode::from_exported(memory) {
+                Some(episode) => self.check_episode(&user, &episode),
+                None => reminders::check_exported(memory),
+            },
             _ => Ok(()),
         }
     }
@@ -246,4 +248,9 @@ fn hash(value: &impl Serialize) -> u128 {
     let json = serde_json::to_vec(value).unwrap_or_default();
     blake3::Hasher::new().update(&json).finalize_xof().fill(&mut bytes);
     u128::from_le_bytes(bytes)
+}
+
+/// The records here of an exported memory's sources. One that was not exported is passed over.
+pub(crate) fn sources_here(reader: &Reader<'_>, memory: &Memory, ids: &NewIds) -> Vec<Seq> {
+    memory.sources.iter().filter_map(|old| reader.live(*ids.get(old)?).ok()).collect()
 }

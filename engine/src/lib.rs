@@ -45,6 +45,7 @@ mod import;
 mod journal;
 mod listing;
 mod location;
+mod name;
 mod notes;
 mod partition;
 mod recall;
@@ -69,10 +70,17 @@ pub use listing::Listing;
 #[doc(hidden)]
 pub use mnemolog_events::time::parse as parse_time;
 pub use mnemolog_events::{
+    Content, Note, NoteDetail, NoteFormat, Reminder, ReminderDetail, Rule, RuleDetail, RuleForm,
+    RuleStatus, Trigger, Watch,
+};
+pub use mnemolog_events::{
     Detail, Episode, EpisodeDetail, Fact, FactDetail, FactStatus, Id, Invalid, Item, Kind, Labels,
     Memory, Metadata, Role, Run, SummaryDetail, SummaryForm, Timestamp, ToolCall, Trust, Writer,
 };
+pub use name::Name;
+pub use notes::{NoteBatch, Notes};
 pub use recall::{Hit, Query};
+pub use reminders::{Delivery, Subscription};
 pub use salvage::Salvaged;
 pub use settings::Failure;
 pub use store::Store;

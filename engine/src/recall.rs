@@ -65,7 +65,7 @@ impl User {
                 text: &query.text,
                 vector: vector.as_ref().map(|(model, vector)| (model.as_str(), vector.as_slice())),
                 filter: &query.filter,
-                hidden: &(facts.hidden | rules::hidden(reader)),
+                hidden: &(facts.hidden | rules::hidden(reader, &query.filter)),
                 outdated: &facts.outdated,
                 limit: query.limit,
                 now: reader.now,

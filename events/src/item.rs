@@ -1,6 +1,6 @@
 //! What an import is made of.
 
-use crate::{Episode, Fact, Invalid, Memory, Rule, limits};
+use crate::{Episode, Fact, Invalid, Memory, Note, Reminder, Rule, limits};
 
 /// One thing to import for a user.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,9 @@ impl Item {
             Self::Exported(memory) => match Episode::from_exported(memory) {
                 Some(episode) => episode.validate(),
                 None => {
+                    Rule::from_exported(memory).iter().try_for_each(Rule::validate)?;
+                    Reminder::from_exported(memory).iter().try_for_each(Reminder::validate)?;
+                    Note::from_exported(memory).transpose()?.iter().try_for_each(Note::validate)?;
                     let limit = memory.note().map_or(limits::TEXT_BYTES, |_| limits::RECORD_BYTES);
                     limits::check_size("text", memory.text.len(), limit)?;
                     limits::check_optional_name("session", memory.session.as_deref())?;

@@ -65,8 +65,13 @@ impl User {
     /// Drops this user's views and index files, and makes them again from the log. It needs no
     /// model, and changes no answer.
     pub fn replay(&self) -> Result<Stats> {
-        self.locked(|locked| locked.rebuild())?;
+        self.rebuild()?;
         self.stats()
+    }
+
+    fn rebuild(&self) -> Result<()> {
+        self.locked(|locked| locked.rebuild())?;
+        crate::reminders::remark(self)
     }
 }
 
@@ -74,7 +79,7 @@ impl Store {
     /// Does [`User::replay`] for every user.
     pub fn replay(&self) -> Result<Stats> {
         self.shared()?.check_writable()?;
-        self.each_user(|user| user.locked(|locked| locked.rebuild()).map(drop))?;
+        self.each_user(User::rebuild)?;
         self.stats()
     }
 }

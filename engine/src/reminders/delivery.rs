@@ -1,0 +1,186 @@
+//! Delivering reminders at least once: a worker takes one on a lease, and acknowledges it.
+
+use std::time::Duration;
+
+use mnemolog_events::{Detail, Event, Id, Memory, ReminderChange, Seq, Timestamp, Trigger};
+use mnemolog_index::tables::{ReminderRow, ReminderTable};
+use mnemolog_wal::PartitionId;
+use serde::Serialize;
+
+use super::{Schedule, log, markers};
+use crate::error::unless_gone;
+use crate::listing::check_limit;
+use crate::partition::{Reader, Txn};
+use crate::{Error, ErrorKind, Result, Store, User};
+
+/// A due reminder that a worker has taken. Nobody else gets it until the lease runs out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// What to [`acknowledge`](User::acknowledge) when the work is done.
+    pub id: Id,
+    /// Whose reminder it is.
+    pub user: String,
+    /// The reminder.
+    pub reminder: Memory,
+    /// When it became due. With the reminder's id, this is the same in every attempt.
+    pub due: Timestamp,
+    /// 1, and one more each time that a lease runs out.
+    pub attempt: u32,
+    /// When it can be taken again, unless it is acknowledged.
+    pub lease_until: Timestamp,
+    /// The episode that made it due.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Id>,
+}
+
+impl Store {
+    /// Takes up to `limit` due reminders, of any users. Only the logs that have one are opened.
+    ///
+    /// A user whose log is damaged or busy is passed over, with a warning.
+    pub fn take_reminders(&self, lease: Duration, limit: usize) -> Result<Vec<Delivery>> {
+        check_limit(limit)?;
+        let shared = self.shared()?;
+        shared.check_writable()?;
+        lease_end(shared.now(), lease)?;
+        let mut taken = Vec::new();
+        for (partition, marked) in markers::due(shared)? {
+            if taken.len() == limit {
+                break;
+            }
+            match self.take_from(partition, &marked, lease, limit - taken.len()) {
+                Ok(more) => taken.extend(more),
+                Err(error) => {
+                    let is_one_user_s =
+                        matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Busy);
+                    if !is_one_user_s && taken.is_empty() {
+                        return Err(error);
+                    }
+                    shared.warn(format!("a user's reminders were passed over: {error}"));
+                }
+            }
+        }
+        Ok(taken)
+    }
+
+    pub(super) fn take_from(
+        &self,
+        partition: PartitionId,
+        marked: &[Timestamp],
+        lease: Duration,
+        limit: usize,
+    ) -> Result<Vec<Delivery>> {
+        let taken =
+            self.owner_of(partition)?.map(|user| unless_gone(user.take(lease, limit, marked)));
+        match taken.transpose()?.flatten() {
+            Some(taken) => Ok(taken),
+            None => markers::remove(self.shared()?, partition, marked).map(|()| Vec::new()),
+        }
+    }
+}
+
+impl User {
+    /// Takes up to `limit` of this user's due reminders, of any scope, the longest due first.
+    pub fn take_reminders(&self, lease: Duration, limit: usize) -> Result<Vec<Delivery>> {
+        check_limit(limit)?;
+        self.take(lease, limit, &[])
+    }
+
+    /// Says that a due reminder has been dealt with. It is then done, or waits for its next time.
+    ///
+    /// Give the id of a [`Delivery`], or of a reminder that a context showed. Acknowledging a
+    /// delivery twice is harmless. It is a `Conflict` if another worker has taken it since.
+    pub fn acknowledge(&self, id: Id) -> Result<()> {
+        let marked = self.write(|txn| {
+            let Some(row) = unacknowledged(txn, id)? else { return Ok(None) };
+            let next = match &row.reminder.trigger {
+                Trigger::Cron { schedule, zone } => {
+                    // Every time that was missed before the worker took it is covered by this one.
+                    let lease = row.lease.filter(|lease| lease.seq == id.seq());
+                    let covered = lease.map_or(txn.now, |lease| lease.since);
+                    let due = row.due.map_or(covered, |occasion| occasion.at);
+                    Schedule::parse(schedule, zone)?.after(covered.max(due))
+                }
+                _ => None,
+            };
+            markers::mark(txn, next.or(row.again.map(|occasion| occasion.at)))?;
+            log(txn, ReminderChange::Acknowledged { reminder: row.seq, next })?;
+            Ok(row.available(txn.now))
+        })?;
+        markers::tidy(self, marked.as_slice());
+        Ok(())
+    }
+
+    fn take(&self, lease: Duration, limit: usize, marked: &[Timestamp]) -> Result<Vec<Delivery>> {
+        let (taken, mut times) = self.write(|txn| {
+            let (table, until) = (txn.view.table::<ReminderTable>(), lease_end(txn.now, lease)?);
+            let (mut taken, mut times) = (Vec::new(), Vec::new());
+            for row in table.due(txn.now).into_iter().take(limit) {
+                taken.push(deliver(txn, row, until)?);
+                times.extend(row.available(txn.now));
+            }
+            Ok((taken, times))
+        })?;
+        times.extend(marked);
+        times.sort_unstable();
+        times.dedup();
+        markers::tidy(self, &times);
+        Ok(taken)
+    }
+}
+
+pub(super) fn lease_end(now: Timestamp, lease: Duration) -> Result<Timestamp> {
+    let end = now.checked_add(lease).ok().filter(|_| !lease.is_zero());
+    end.ok_or_else(|| {
+        Error::invalid("a lease must be longer than zero, and end before the year 9999")
+    })
+}
+
+fn deliver(txn: &mut Txn<'_>, row: &ReminderRow, until: Timestamp) -> Result<Delivery> {
+    let mut reminder = txn.memory(row.seq)?;
+    if let Detail::Reminder(detail) = &mut reminder.detail {
+        detail.lease_until = Some(until);
+    }
+    let lease = log(txn, ReminderChange::Taken { reminder: row.seq, until })?;
+    Ok(Delivery {
+        id: txn.id(lease),
+        user: txn.user.into(),
+        reminder,
+        due: row.due.map_or(txn.now, |occasion| occasion.at),
+        attempt: row.lease.map_or(1, |lease| lease.attempt.saturating_add(1)),
+        lease_until: until,
+        cause: row.due.and_then(|occasion| occasion.cause).map(|seq| txn.id(seq)),
+    })
+}
+
+/// The reminder that a delivery's or its own id acknowledges, unless nothing is left to do.
+fn unacknowledged(reader: &Reader<'_>, id: Id) -> Result<Option<ReminderRow>> {
+    let seq = id.seq();
+    let is_step = reader.view.kind(seq) == Some(mnemolog_events::RecordKind::ReminderChange);
+    if !is_step || reader.id(seq) != id {
+        let row = super::row(reader, reader.live(id)?)?;
+        return match row.due {
+            Some(occasion) if occasion.at <= reader.now => Ok(Some(row)),
+            _ if row.done => Ok(None),
+            _ => Err(Error::conflict(format!("the reminder {id} is not due; cancel it instead"))),
+        };
+    }
+    // A reminder may be cancelled or forgotten while a worker has it.
+    let Some(row) = taken_by(reader, seq) else { return Ok(None) };
+    match row.lease {
+        Some(lease) if lease.seq == seq => Ok(Some(row)),
+        Some(_) if row.acknowledged < Some(seq) => {
+            Err(Error::conflict("the lease ran out, and another worker has taken the reminder"))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn taken_by(reader: &Reader<'_>, lease: Seq) -> Option<ReminderRow> {
+    match reader.view.outline(lease)?.event? {
+        Event::ReminderChange(ReminderChange::Taken { reminder, .. }) => {
+            super::row(reader, reminder).ok()
+        }
+        _ => None,
+    }
+}
