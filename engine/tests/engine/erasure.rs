@@ -1,0 +1,137 @@
+use mnemolog::{Episode, ErrorKind, Forget, Kind, Listing};
+
+use crate::world::{World, damage, fill_segment, listed, quiet, recalled};
+
+#[test]
+fn forgetting_takes_the_text_its_words_and_its_key_from_every_file() {
+    let world = World::new();
+    let ana = world.user("ana");
+    let secret = Episode::user("walnuts give me hives").key("key-QX71").session("clinic-visit");
+    let id = ana.remember(secret).unwrap();
+    ana.remember("tea is fine").unwrap();
+    fill_segment(&ana);
+    ana.upkeep().unwrap();
+    assert_eq!(world.files("idx").len(), 1);
+    let traces = ["walnut", "QX71", "clinic-visit"];
+    assert!(traces.iter().all(|trace| world.any_file_contains(trace)));
+    let elsewhere = world.open(quiet()).user("ana").unwrap();
+    assert!(!recalled(&elsewhere, "walnut").is_empty());
+
+    let receipt = ana.forget(id).unwrap();
+
+    assert!(receipt.purged);
+    assert_eq!(receipt.counts[&Kind::Episode], 1);
+    assert!(!traces.iter().any(|trace| world.any_file_contains(trace)));
+    assert!(recalled(&elsewhere, "walnut").is_empty());
+    assert_eq!(recalled(&elsewhere, "tea"), ["tea is fine"]);
+    assert!(world.store.verify_receipt(&receipt.id).unwrap().is_intact());
+    assert_eq!(ana.receipts().unwrap(), [receipt]);
+    assert_eq!(ana.forget(id).unwrap_err().kind(), ErrorKind::NotFound);
+}
+
+#[test]
+fn a_session_a_key_and_a_match_each_take_only_their_own() {
+    let world = World::new();
+    let ana = world.user("ana");
+    ana.remember_all([
+        Episode::user("one").session("monday"),
+        Episode::user("two").session("monday").scope("shop"),
+        Episode::user("three").key("k"),
+        Episode::user("the Hauptstraße office"),
+        Episode::user("five").metadata("street", "HAUPTSTRASSE"),
+        Episode::user("six").session("tuesday"),
+    ])
+    .unwrap();
+
+    assert_eq!(ana.preview(Forget::matching("hauptstrasse")).unwrap().ids.len(), 2);
+    let requests = [Forget::session("monday"), Forget::key("k"), Forget::matching("hauptstraße")];
+    let counts = requests.map(|forget| ana.forget(forget).unwrap().counts[&Kind::Episode]);
+
+    assert_eq!(counts, [2, 1, 2]);
+    assert_eq!(listed(&ana, Listing::new().all_scopes()), ["six"]);
+    for gone in [Forget::session("monday"), Forget::key("k"), Forget::matching("five")] {
+        assert_eq!(ana.forget(gone).unwrap_err().kind(), ErrorKind::NotFound);
+    }
+}
+
+#[test]
+fn an_erased_key_can_be_written_again() {
+    let world = World::new();
+    let ana = world.user("ana");
+    let turn = Episode::user("again").key("k").session("s");
+    let first = ana.remember(turn.clone()).unwrap();
+    ana.forget(first).unwrap();
+
+    assert_ne!(ana.remember(turn).unwrap(), first);
+    assert_eq!(listed(&ana, Listing::new().session("s")), ["again"]);
+}
+
+#[test]
+fn a_deferred_purge_hides_at_once_and_the_next_opener_finishes_it() {
+    let world = World::new();
+    let ana = world.user("ana");
+    let id = ana.remember(Episode::user("walnuts").session("s")).unwrap();
+
+    let receipt = ana.forget(Forget::memory(id).defer_purge()).unwrap();
+    ana.remember(Episode::user("later").session("s")).unwrap();
+
+    assert!(!receipt.purged);
+    assert!(recalled(&ana, "walnuts").is_empty());
+    assert!(ana.log().all(|record| record.unwrap().text.as_deref() != Some("walnuts")));
+    assert!(world.any_file_contains("walnuts"));
+    assert!(world.store.verify().unwrap().is_intact());
+    assert!(!world.store.verify_receipt(&receipt.id).unwrap().is_intact());
+
+    world.open(quiet());
+
+    assert!(!world.any_file_contains("walnuts"));
+    assert!(world.store.verify_receipt(&receipt.id).unwrap().is_intact());
+    assert_eq!(listed(&ana, Listing::new()), ["later"]);
+}
+
+#[test]
+fn a_handle_cannot_bring_an_erased_user_back() {
+    let world = World::new();
+    let running = world.open(quiet()).user("ana-7731").unwrap();
+    let id = running.remember("walnuts").unwrap();
+
+    world.user("ana-7731").forget(Forget::all()).unwrap();
+
+    assert_eq!(running.remember("checkpoint").unwrap_err().kind(), ErrorKind::NotFound);
+    assert!(recalled(&running, "walnuts").is_empty());
+    assert!(!world.any_file_contains("walnuts") && !world.any_file_contains("ana-7731"));
+
+    let successor = world.user("ana-7731");
+    successor.remember("a new start").unwrap();
+    assert_eq!(successor.get(id).unwrap_err().kind(), ErrorKind::NotFound);
+    assert!(recalled(&running, "start").is_empty());
+}
+
+#[test]
+fn a_tenant_is_erased_by_its_prefix() {
+    let world = World::new();
+    for user in ["acme:ana", "acme:bo", "acmeco:cy"] {
+        world.user(user).remember("hello").unwrap();
+    }
+
+    assert_eq!(world.store.forget_users("").unwrap_err().kind(), ErrorKind::Invalid);
+    let receipts = world.store.forget_users("acme:").unwrap();
+
+    assert_eq!(receipts.iter().map(|(user, _)| user).collect::<Vec<_>>(), ["acme:ana", "acme:bo"]);
+    assert_eq!(world.store.users("").unwrap(), ["acmeco:cy"]);
+    assert_eq!(world.store.verify().unwrap().erasures, 2);
+}
+
+#[test]
+fn a_user_whose_log_is_damaged_can_still_be_erased() {
+    let world = World::new();
+    world.user("ana").remember_all(["spoiled", "walnuts"]).unwrap();
+    damage(&world.files("log")[0], "spoiled");
+    let ana = world.open(quiet()).user("ana").unwrap();
+    assert_eq!(ana.recall("walnuts").unwrap_err().kind(), ErrorKind::Corrupt);
+
+    ana.forget(Forget::all()).unwrap();
+
+    assert!(!world.any_file_contains("walnuts"));
+    assert!(world.store.verify().unwrap().is_intact());
+}

@@ -1,0 +1,12 @@
+//! The engine, through its public API and on real files.
+#![allow(clippy::disallowed_methods, reason = "tests look at the real files and clock")]
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod audit;
+mod backup;
+mod episodes;
+mod erasure;
+mod import;
+mod upkeep;
+mod vectors;
+mod world;
