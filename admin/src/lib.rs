@@ -1,1 +1,55 @@
-//! The mnemolog command and its MCP server.
+//! The `mnemolog` command, as a library, so that the Python package can install it too.
+//!
+//! This crate is internal: the command line is its stable interface.
+
+#![allow(clippy::disallowed_methods, reason = "the command reads and writes its caller's files")]
+
+mod app;
+mod arguments;
+mod commands;
+mod failure;
+mod options;
+mod output;
+mod progress;
+mod table;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use crate::app::App;
+use crate::commands::Command;
+use crate::options::Options;
+
+const EXAMPLES: &str = "\
+Examples:
+  mnemolog remember \"We use pnpm here, not npm\"
+  mnemolog recall \"which package manager?\"
+  mnemolog forget --matching pnpm --dry-run
+
+Exit status: 0 done, 1 failed, 2 wrong usage or input.";
+
+/// An embedded, event-sourced memory database for AI agents
+#[derive(Parser)]
+#[command(name = "mnemolog", bin_name = "mnemolog", version, after_help = EXAMPLES, max_term_width = 100)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Runs a command line, whose first word is the program's name, and returns its exit status.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let CommandLine { command, options } = match CommandLine::try_parse_from(args) {
+        Ok(line) => line,
+        Err(usage) => {
+            // There is nobody to tell that the help could not be printed.
+            let _ = usage.print();
+            return if usage.use_stderr() { failure::WRONG_INPUT } else { 0 };
+        }
+    };
+    let app = App::new(options);
+    let outcome = command.run(&app);
+    outcome.and(app.out.flush()).map_or_else(failure::Failure::report, |()| 0)
+}

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `mnemolog` command.
+
+fn main() -> std::process::ExitCode {
+    mnemolog_admin::run(std::env::args_os()).into()
+}

@@ -3,22 +3,18 @@
 mod markdown;
 mod page;
 
-use std::io::{self, Write};
-
 use mnemolog_events::Memory;
 use serde::Serialize;
 
 pub use markdown::MarkdownFolder;
 pub use page::Page;
 
-/// Writes a memory as a line that `import` reads back without loss.
-pub fn json_line(mut out: impl Write, user: &str, memory: &Memory) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Line<'a> {
-        user: &'a str,
-        #[serde(flatten)]
-        memory: &'a Memory,
-    }
-    serde_json::to_writer(&mut out, &Line { user, memory })?;
-    out.write_all(b"\n")
+/// A memory as a line of JSON Lines, which `import` reads back without loss.
+#[derive(Serialize)]
+pub struct Line<'a> {
+    /// Whose it is.
+    pub user: &'a str,
+    /// The memory.
+    #[serde(flatten)]
+    pub memory: &'a Memory,
 }

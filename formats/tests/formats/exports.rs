@@ -3,7 +3,7 @@
 use mnemolog_events::{
     Detail, Episode, Event, Fact, Id, Item, Memory, Rule, RuleStatus, Seq, Timestamp, ToolCall,
 };
-use mnemolog_formats::export::{self, MarkdownFolder, Page};
+use mnemolog_formats::export::{Line, MarkdownFolder, Page};
 
 use crate::{read, read_path};
 
@@ -32,8 +32,8 @@ pub fn memories() -> Vec<Memory> {
 
 #[test]
 fn json_lines_come_back_whole() {
-    let mut lines = Vec::new();
-    memories().iter().for_each(|memory| export::json_line(&mut lines, "ana", memory).unwrap());
+    let line = |memory: &Memory| serde_json::to_string(&Line { user: "ana", memory }).unwrap();
+    let lines = memories().iter().map(line).collect::<Vec<_>>().join("\n");
     let back = read("-", lines).records.into_iter().map(|record| (record.user, record.item));
     let sent = memories().into_iter().map(|memory| (Some("ana".into()), Item::Exported(memory)));
     assert_eq!(Vec::from_iter(back), Vec::from_iter(sent));

@@ -1,0 +1,177 @@
+//! `mnemolog forget`
+
+use std::io::{IsTerminal, stderr, stdin};
+
+use clap::ArgGroup;
+use mnemolog::{Forget, Id, Preview, Receipt, Store, User};
+use serde::Serialize;
+
+use crate::app::App;
+use crate::failure::{Failure, Result};
+use crate::output::{count, counts, memory_row, tell};
+
+const EXAMPLES: &str = "\
+Examples:
+  mnemolog forget --key m17
+  mnemolog forget --matching \"12 Elm Street\" --dry-run
+  mnemolog forget --user ana --all --yes
+  mnemolog forget --user-prefix acme: --json > receipts.jsonl";
+
+/// How many memories are shown before the question is asked.
+const MOST_SHOWN: usize = 20;
+
+/// Erase memories, and all that was derived from them, from the store's files
+///
+/// It prints a receipt, which `verify --receipt` checks. On a terminal it asks before it erases a
+/// session, what matches a text, or a user.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("what").required(true))]
+pub struct Args {
+    /// The memories with these ids
+    #[arg(value_name = "ID", group = "what")]
+    ids: Vec<Id>,
+    /// The memory that was written with this key
+    #[arg(long, value_name = "K", group = "what")]
+    key: Option<String>,
+    /// Everything of this session
+    #[arg(long, value_name = "S", group = "what")]
+    session: Option<String>,
+    /// Every memory, in any scope, that holds this text in any letter case
+    #[arg(long, value_name = "TEXT", group = "what")]
+    matching: Option<String>,
+    /// The whole user, who must be named
+    #[arg(long, group = "what")]
+    all: bool,
+    /// Every user whose id starts with this, such as a tenant's `acme:`
+    #[arg(long, value_name = "P", group = "what")]
+    user_prefix: Option<String>,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    /// Show all that would go, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// A receipt or a preview, of one user among several.
+#[derive(Serialize)]
+struct OfUser<T> {
+    user: String,
+    #[serde(flatten)]
+    outcome: T,
+}
+
+#[derive(Serialize)]
+struct DryRun {
+    dry_run: bool,
+    #[serde(flatten)]
+    preview: Preview,
+    purged: bool,
+}
+
+impl From<Preview> for DryRun {
+    fn from(preview: Preview) -> Self {
+        Self { dry_run: true, preview, purged: false }
+    }
+}
+
+pub fn run(args: Args, app: &App) -> Result {
+    if args.all && app.options.user.is_none() {
+        return Err(Failure::wrong_input("--all erases a whole user, so name one with --user"));
+    }
+    let is_broad = args.ids.is_empty() && args.key.is_none();
+    if is_broad && app.options.scope.is_some() {
+        let failure =
+            Failure::wrong_input("this erasure reaches every scope, so --scope cannot narrow it");
+        return Err(failure.advise("leave --scope out, or forget memories by id or key"));
+    }
+    let asks = is_broad && !args.yes && stdin().is_terminal() && stderr().is_terminal();
+    let store = app.existing_store()?;
+    if let Some(prefix) = &args.user_prefix {
+        return forget_users(&store, prefix, args.dry_run, asks, app);
+    }
+    let user = app.user(&store)?;
+    let forget = match (args.key, args.session, args.matching) {
+        (Some(key), ..) => Forget::key(key),
+        (_, Some(session), _) => Forget::session(session),
+        (.., Some(text)) => Forget::matching(text),
+        _ if args.all => Forget::all(),
+        _ => Forget::memories(args.ids),
+    };
+    if args.dry_run {
+        let preview = user.preview(forget)?;
+        if !app.out.json {
+            show(&user, &preview.ids, app)?;
+        }
+        return app.out.one(&DryRun::from(preview), |it| {
+            format!("Would erase {}. Nothing was changed.", counts(&it.preview.counts))
+        });
+    }
+    if asks && args.all {
+        // No preview: a damaged log cannot be read, and can still be erased.
+        confirm(&format!("Erase all of the user {:?}?", user.id()))?;
+    } else if asks {
+        let preview = user.preview(forget.clone())?;
+        show(&user, &preview.ids[..preview.ids.len().min(MOST_SHOWN)], app)?;
+        app.out.flush()?;
+        confirm(&format!("Erase {}?", counts(&preview.counts)))?;
+    }
+    let receipt = user.forget(forget)?;
+    if !receipt.still_stated_by.is_empty() {
+        let ids: Vec<_> = receipt.still_stated_by.iter().map(Id::to_string).collect();
+        tell(format!(
+            "note: the fact will not be learned again, but episodes still say it; to erase them too:\n  mnemolog forget {}",
+            ids.join(" ")
+        ));
+    }
+    app.out.one(&receipt, describe)
+}
+
+fn forget_users(store: &Store, prefix: &str, dry_run: bool, asks: bool, app: &App) -> Result {
+    if prefix.is_empty() {
+        return Err(Failure::wrong_input("the prefix is empty, and would match every user"));
+    }
+    let users = if dry_run || asks { store.users(prefix)? } else { Vec::new() };
+    if dry_run && !users.is_empty() {
+        for user in users {
+            let outcome = DryRun::from(store.user(&user)?.preview(Forget::all())?);
+            app.out.one(&OfUser { user, outcome }, |it| {
+                format!("{}: Would erase {}.", it.user, counts(&it.outcome.preview.counts))
+            })?;
+        }
+        return Ok(());
+    } else if dry_run {
+        return Err(Failure::failed("no user's id starts with that prefix"));
+    } else if !users.is_empty() {
+        confirm(&format!("Erase all of {}?", count(users.len() as u64, "user")))?;
+    }
+    store.forget_users(prefix)?.into_iter().try_for_each(|(user, outcome)| {
+        app.out
+            .one(&OfUser { user, outcome }, |it| format!("{}: {}", it.user, describe(&it.outcome)))
+    })
+}
+
+fn show(user: &User, ids: &[Id], app: &App) -> Result {
+    // One that has expired can no longer be read, and is erased all the same.
+    let row = |&id: &Id| user.get(id).map_or(vec![id.to_string()], |memory| memory_row(&memory));
+    if app.out.json {
+        Ok(())
+    } else {
+        app.out.table(&["ID", "WHEN", "WHAT", "TEXT"], ids.iter().map(row).collect())
+    }
+}
+
+fn confirm(question: &str) -> Result {
+    tell(format!("{question} This cannot be undone. [y/N]"));
+    let mut answer = String::new();
+    if stdin().read_line(&mut answer).is_ok()
+        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
+    {
+        return Ok(());
+    }
+    Err(Failure::failed("nothing was erased"))
+}
+
+fn describe(receipt: &Receipt) -> String {
+    format!("Erased {}. Receipt {}", counts(&receipt.counts), receipt.id)
+}

@@ -1,0 +1,67 @@
+//! The commands, one a file. Each has `Args`, whose doc comment is its help, and `run`.
+
+use clap::Subcommand;
+
+use crate::app::App;
+use crate::failure::Result;
+
+mod anchor;
+mod backup;
+mod completions;
+mod consolidate;
+mod embedder;
+mod export;
+mod forget;
+mod import;
+mod ledger;
+mod log;
+mod recall;
+mod remember;
+mod replay;
+mod restore;
+mod salvage;
+mod stats;
+mod users;
+mod verify;
+mod why;
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)+) => {
+        #[derive(Subcommand)]
+        #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+        pub enum Command {
+            $($variant($module::Args),)+
+        }
+
+        impl Command {
+            pub fn run(self, app: &App) -> Result {
+                match self {
+                    $(Self::$variant(args) => $module::run(args, app),)+
+                }
+            }
+        }
+    };
+}
+
+// In the order of the help.
+commands! {
+    Remember => remember,
+    Recall => recall,
+    Consolidate => consolidate,
+    Forget => forget,
+    Import => import,
+    Export => export,
+    Log => log,
+    Why => why,
+    Stats => stats,
+    Users => users,
+    Verify => verify,
+    Anchor => anchor,
+    Replay => replay,
+    Salvage => salvage,
+    Backup => backup,
+    Ledger => ledger,
+    Restore => restore,
+    Embedder => embedder,
+    Completions => completions,
+}

@@ -1,0 +1,56 @@
+//! `mnemolog replay`
+
+use jiff::SignedDuration;
+use mnemolog::Timestamp;
+
+use crate::app::App;
+use crate::failure::{Failure, Result};
+use crate::output::{count, counts};
+use crate::{arguments, progress};
+
+const EXAMPLES: &str = "\
+Examples:
+  mnemolog replay
+  mnemolog replay --user ana --until 2026-04-15";
+
+/// Drop every view and rebuild it from the log, for every user unless one is named
+///
+/// It needs no model, and changes no answer.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Change nothing, and show the user's memory as it stood before this time, less what has
+    /// been erased since
+    #[arg(long, value_name = "T", value_parser = arguments::time)]
+    until: Option<Timestamp>,
+}
+
+pub fn run(args: Args, app: &App) -> Result {
+    let store = app.existing_store()?;
+    if let Some(until) = args.until {
+        let last_moment = until.checked_sub(SignedDuration::from_nanos(1)).unwrap_or(until);
+        let memories = app.user(&store)?.as_of(last_moment).export();
+        return app.out.memories(&memories.collect::<Result<Vec<_>, _>>()?);
+    }
+    let spinner = progress::spinner("Replaying");
+    let stats = match &app.options.user {
+        Some(user) => store.user(user)?.replay()?,
+        None => store.replay()?,
+    };
+    drop(spinner);
+    app.out.one(&stats, |stats| {
+        format!(
+            "Replayed {} of {}: {}",
+            count(stats.records, "record"),
+            count(stats.users, "user"),
+            counts(&stats.memories)
+        )
+    })?;
+    match stats.damaged_users {
+        0 => Ok(()),
+        damaged => Err(Failure::failed(format!(
+            "{} could not be replayed; run `mnemolog verify`",
+            count(damaged, "log")
+        ))),
+    }
+}

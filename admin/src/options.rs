@@ -1,0 +1,139 @@
+//! The options that may stand anywhere on the line.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use etcetera::BaseStrategy;
+use mnemolog::models::{CrossEncoder, Endpoint, LocalEmbedder, OpenAiChat, OpenAiEmbedder};
+use mnemolog::{Builder, Store};
+
+use crate::failure::{Failure, Result};
+use crate::output::tell;
+use crate::{arguments, progress};
+
+const MODELS: &str = "Other models";
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Global options")]
+pub struct Options {
+    /// The store's folder; by default, `mnemolog` in the platform's data folder
+    #[arg(long, global = true, env = "MNEMOLOG_STORE", value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub store: Option<PathBuf>,
+    /// Whose memory; by default, `default`
+    #[arg(long, global = true, env = "MNEMOLOG_USER", value_parser = arguments::name, value_name = "ID")]
+    pub user: Option<String>,
+    /// Write into this scope; read it and what has no scope
+    #[arg(long, global = true, value_parser = arguments::name, value_name = "S")]
+    pub scope: Option<String>,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// `none` to search by words alone, `minilm`, a model's folder, or a model at --embedder-url
+    #[arg(long, global = true, env = "MNEMOLOG_EMBEDDER", value_name = "MODEL")]
+    pub embedder: Option<String>,
+    /// Change no byte of the store, which may be in a read-only folder
+    #[arg(long, global = true)]
+    pub read_only: bool,
+
+    /// An OpenAI-compatible endpoint for --embedder; its key is read from MNEMOLOG_EMBEDDER_KEY
+    #[arg(long, global = true, env = "MNEMOLOG_EMBEDDER_URL", value_name = "URL", help_heading = MODELS, hide_short_help = true)]
+    embedder_url: Option<String>,
+    /// How many values that model's vectors have
+    #[arg(long, global = true, env = "MNEMOLOG_EMBEDDER_WIDTH", value_name = "N", help_heading = MODELS, hide_short_help = true)]
+    embedder_width: Option<usize>,
+    /// Consolidate with this chat model too
+    #[arg(long, global = true, env = "MNEMOLOG_CHAT_MODEL", value_name = "MODEL", help_heading = MODELS, hide_short_help = true)]
+    chat_model: Option<String>,
+    /// Its OpenAI-compatible endpoint; its key is read from MNEMOLOG_CHAT_KEY
+    #[arg(long, global = true, env = "MNEMOLOG_CHAT_URL", value_name = "URL", help_heading = MODELS, hide_short_help = true)]
+    chat_url: Option<String>,
+    /// The folder of a cross-encoder to rerank with
+    #[arg(long, global = true, env = "MNEMOLOG_RERANKER", value_name = "DIR", help_heading = MODELS, hide_short_help = true)]
+    reranker: Option<PathBuf>,
+}
+
+/// What to do if the store's vectors come from another model than the one asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnMismatch {
+    Refuse,
+    Switch,
+}
+
+impl Options {
+    pub fn store_path(&self) -> Result<PathBuf> {
+        if let Some(path) = &self.store {
+            return Ok(path.clone());
+        }
+        let folders = etcetera::base_strategy::choose_native_strategy();
+        let folders =
+            folders.map_err(|_| Failure::wrong_input("there is no home folder; pass --store"))?;
+        Ok(folders.data_dir().join("mnemolog"))
+    }
+
+    pub fn user_id(&self) -> &str {
+        self.user.as_deref().unwrap_or("default")
+    }
+
+    /// A builder with the models that were asked for, and no compaction thread: a command ends
+    /// too soon for one, so it runs what upkeep it needs by itself.
+    pub fn builder(&self, on_mismatch: OnMismatch) -> Result<Builder> {
+        let mut builder = Store::builder()
+            .background(false)
+            .read_only(self.read_only)
+            .on_warning(|warning| tell(format!("warning: {warning}")));
+        match (&self.chat_model, &self.chat_url) {
+            (Some(model), Some(url)) => {
+                builder =
+                    builder.chat_model(OpenAiChat::new(endpoint(url, "MNEMOLOG_CHAT_KEY"), model));
+            }
+            (None, None) => {}
+            _ => return Err(Failure::wrong_input("--chat-model and --chat-url go together")),
+        }
+        if let Some(folder) = &self.reranker {
+            builder =
+                builder.reranker(CrossEncoder::from_folder(folder).map_err(Failure::wrong_input)?);
+        }
+        self.with_embedder(builder, on_mismatch)
+    }
+
+    fn with_embedder(&self, builder: Builder, on_mismatch: OnMismatch) -> Result<Builder> {
+        let minilm = || LocalEmbedder::minilm().on_progress(progress::download());
+        Ok(match (self.embedder.as_deref(), &self.embedder_url, self.embedder_width) {
+            (Some("none"), ..) => builder.no_embedder(),
+            (Some("minilm"), ..) => on_mismatch.apply(builder, minilm()),
+            (None, None, _) => builder.default_embedder(minilm()),
+            (Some(model), Some(url), Some(width)) => {
+                let endpoint = endpoint(url, "MNEMOLOG_EMBEDDER_KEY");
+                on_mismatch.apply(builder, OpenAiEmbedder::new(endpoint, model, width))
+            }
+            (Some(folder), None, _) => {
+                let model = LocalEmbedder::from_folder(folder).map_err(|error| {
+                    Failure::wrong_input(error).advise("an embedder is `none`, `minilm`, a model's folder, or a model at --embedder-url")
+                })?;
+                on_mismatch.apply(builder, model)
+            }
+            _ => {
+                return Err(Failure::wrong_input(
+                    "--embedder-url needs --embedder and --embedder-width",
+                ));
+            }
+        })
+    }
+}
+
+impl OnMismatch {
+    fn apply(self, builder: Builder, model: impl mnemolog::models::Embedder + 'static) -> Builder {
+        match self {
+            Self::Refuse => builder.embedder(model),
+            Self::Switch => builder.switch_embedder(model),
+        }
+    }
+}
+
+/// A key is never an option, since other users of the machine can read a command line.
+fn endpoint(url: &str, key_variable: &str) -> Endpoint {
+    match std::env::var(key_variable) {
+        Ok(key) if !key.is_empty() => Endpoint::new(url).api_key(key),
+        _ => Endpoint::new(url),
+    }
+}

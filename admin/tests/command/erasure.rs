@@ -1,0 +1,65 @@
+//! `forget`
+
+use serde_json::json;
+
+use crate::shell::Shell;
+
+#[test]
+fn each_way_of_forgetting_removes_the_bytes_and_nothing_else() {
+    for way in ["ID", "--key k", "--session monday", "--matching QX71", "--all"] {
+        let shell = Shell::new();
+        let memory =
+            shell.one("remember 'Locker qx71 holds walnuts' --key k --session monday --user ana");
+        shell.ok("remember 'Hives are calm' --user bo");
+        assert!(shell.store_holds("walnut"));
+
+        let way = way.replace("ID", memory["id"].as_str().unwrap());
+        let receipt = shell.one(&format!("forget {way} --user ana --yes"));
+
+        assert_eq!(
+            (&receipt["counts"], &receipt["purged"]),
+            (&json!({"episode": 1}), &json!(true))
+        );
+        assert!(!shell.store_holds("walnut") && !shell.store_holds("qx71"), "{way}");
+        assert_eq!(shell.column("export --all-users", "text"), ["Hives are calm"]);
+        shell.write("receipt.json", receipt.to_string());
+        assert_eq!(shell.one("verify --receipt receipt.json")["erasures"], 1);
+        shell.ok(&format!("verify --receipt {}", receipt["id"].as_str().unwrap()));
+        shell.fails(&format!("forget {way} --user ana --yes"), 1);
+    }
+}
+
+#[test]
+fn a_dry_run_shows_what_would_go_and_takes_nothing() {
+    let shell = Shell::new();
+    shell.ok("remember 'Locker qx71'");
+    shell.ok("remember 'Hives are calm'");
+    let shown = shell.ok("forget --matching QX71 --dry-run");
+    assert!(shown.contains("Locker qx71") && !shown.contains("Hives"), "{shown}");
+    assert_eq!(shell.one("forget --matching QX71 --dry-run")["purged"], false);
+    assert_eq!(shell.one("forget --user-prefix def --dry-run")["counts"]["episode"], 2);
+    assert_eq!(shell.json("export").len(), 2);
+}
+
+#[test]
+fn an_erasure_wider_than_it_looks_is_refused() {
+    let shell = Shell::new();
+    shell.ok("remember bees");
+    for line in ["--all", "--user-prefix ''", "--matching ''", "--all --user default --scope shop"]
+    {
+        shell.fails(&format!("forget {line} --yes"), 2);
+    }
+    assert_eq!(shell.json("export").len(), 1);
+}
+
+#[test]
+fn a_tenant_is_erased_by_prefix() {
+    let shell = Shell::new();
+    for user in ["acme:ana", "acme:bo", "acme2:ana"] {
+        shell.ok(&format!("remember bees --user {user}"));
+    }
+    assert_eq!(shell.column("users --prefix acme:", "user"), ["acme:ana", "acme:bo"]);
+    assert_eq!(shell.column("forget --user-prefix acme: --yes", "user"), ["acme:ana", "acme:bo"]);
+    assert_eq!(shell.ok("users"), "acme2:ana\n");
+    assert!(!shell.store_holds("acme:"));
+}

@@ -1,0 +1,11 @@
+//! The real binary, run as its users run it.
+
+#![allow(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests use real files")]
+
+mod audit;
+#[cfg(unix)]
+mod docs;
+mod erasure;
+mod manners;
+mod shell;
+mod transfer;

@@ -1,0 +1,118 @@
+//! `import` and `export`
+
+use serde_json::{Value, json};
+
+use crate::shell::{BINARY, Shell};
+
+const CHAT: &str = r#"{"user": "ana", "key": "m1", "session": "monday", "text": "Hives are calm"}
+{"text": "ok"}
+{"text": "ok"}
+"#;
+
+#[test]
+fn importing_again_adds_only_what_is_new() {
+    let shell = Shell::new();
+    shell.write("chat.jsonl", CHAT);
+    assert_eq!(shell.one("import chat.jsonl --dry-run")["records"], 3);
+    assert_eq!(shell.one("import chat.jsonl"), json!({"imported": 3, "duplicates": 0}));
+    let again = shell.feed("import - --json", &format!("{CHAT}{{\"text\": \"new\"}}"));
+    assert_eq!(again.out, "{\"imported\":1,\"duplicates\":3}\n");
+    assert_eq!(shell.ok("users"), "ana\ndefault\n");
+}
+
+#[test]
+fn a_bad_line_or_a_taken_key_is_named_and_nothing_is_imported() {
+    let shell = Shell::new();
+    shell.ok("remember first --key taken");
+    shell.write("good.jsonl", CHAT);
+    let bad_lines = [
+        r#"{"text": "#,
+        r#"{"key": "taken", "text": "other"}"#,
+        r#"{"user": "ana", "key": "m1", "text": "other"}"#,
+    ];
+    for bad in bad_lines {
+        shell.write("bad.jsonl", format!("{CHAT}{bad}\n"));
+        let message = shell.fails("import good.jsonl bad.jsonl", 2);
+        assert!(message.starts_with("error: bad.jsonl line 4: "), "{message}");
+        assert_eq!(shell.column("export --all-users", "text"), ["first"]);
+    }
+}
+
+#[test]
+fn a_killed_import_is_finished_by_running_it_again() {
+    let shell = Shell::new();
+    let line = |number| format!("{}\n", json!({"user": format!("u{}", number / 10), "text": "ok"}));
+    shell.write("many.jsonl", String::from_iter((0..1000).map(line)));
+    let mut import = shell.command(BINARY).args(["import", "many.jsonl"]).spawn().unwrap();
+    let users = || std::fs::read_dir(shell.path("store/users")).map_or(0, Iterator::count);
+    while users() < 3 && import.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    import.kill().unwrap();
+    import.wait().unwrap();
+
+    let rest = shell.one("import many.jsonl");
+
+    assert!(rest["duplicates"].as_u64() > Some(0), "{rest}");
+    assert_eq!(shell.one("stats")["memories"]["episode"], 1000);
+}
+
+#[test]
+fn a_renamed_conversation_is_not_new_and_what_is_skipped_is_said() {
+    let shell = Shell::new();
+    let export = |title: &str| {
+        let message = json!({"uuid": "m", "sender": "human", "text": "Hives", "files": [{}]});
+        json!([{"uuid": "c", "name": title, "chat_messages": [message]}]).to_string()
+    };
+    assert!(shell.feed("import -", &export("Bees")).err.contains("1  images, audio"));
+    let again = shell.feed("import - --json", &export("Beekeeping"));
+    assert_eq!(again.out, "{\"imported\":0,\"duplicates\":1}\n");
+}
+
+/// An export, with each id replaced by its memory's text, and without the times of recording.
+fn portable(shell: &Shell, user: &str) -> Vec<Value> {
+    let mut export = shell.ok(&format!("export --user {user}"));
+    for memory in shell.json(&format!("export --user {user}")) {
+        export = export.replace(&memory["id"].to_string(), &memory["text"].to_string());
+    }
+    let without_recorded = |line| {
+        let mut memory: Value = serde_json::from_str(line).unwrap();
+        memory["recorded"].take();
+        memory
+    };
+    export.lines().map(without_recorded).collect()
+}
+
+#[test]
+fn an_export_imports_back_without_loss_and_only_once() {
+    let (from, to) = (Shell::new(), Shell::new());
+    from.ok("remember ok --user ana --scope shop --importance 9 --metadata n=1 --speaker Ana");
+    from.ok("remember ok --user ana --role assistant --at 2026-04-15");
+    from.ok("remember ok --user ana --role assistant --at 2026-04-15");
+    let run =
+        r#"{"task": "deploy", "inputs": {"to": "prod"}, "outcome": "success", "vector": [0, 1]}"#;
+    assert_eq!(from.feed("import - --user ana", run).status, 0);
+    let export = from.ok("export --user ana");
+    from.write("ana.jsonl", &export);
+    to.write("ana.jsonl", &export);
+
+    to.ok("import ana.jsonl");
+
+    assert_eq!(portable(&to, "ana"), portable(&from, "ana"));
+    assert_eq!(to.one("import ana.jsonl")["imported"], 0);
+    assert_eq!(from.one("import ana.jsonl")["imported"], 0);
+    assert_eq!(to.one("import ana.jsonl --into bo")["imported"], export.lines().count());
+}
+
+#[test]
+fn the_page_holds_one_users_memories_and_erasures() {
+    let shell = Shell::new();
+    shell.ok("remember walnuts --key k");
+    shell.ok("remember hives");
+    shell.ok("remember wasps --user bo");
+    let receipt = shell.one("forget --key k");
+    shell.ok("export -o page.html");
+    let page = std::fs::read_to_string(shell.path("page.html")).unwrap();
+    assert!(page.starts_with("<!doctype html>") && page.contains(receipt["id"].as_str().unwrap()));
+    assert!(page.contains("hives") && !page.contains("walnuts") && !page.contains("wasps"));
+}
