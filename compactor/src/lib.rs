@@ -2,9 +2,11 @@
 
 mod arbiter;
 mod draft;
+mod lesson;
 mod prose;
 mod summary;
 
 pub use arbiter::{Claim, Ruling, Verdict, Weight, arbitrate};
 pub use draft::{ALIAS, Draft, Evidence};
+pub use lesson::{LESSON_RUNS, failed_task, lesson, lesson_name};
 pub use summary::summarize;

@@ -7,7 +7,7 @@ use crate::{Counter, Message, exchange, line};
 
 /// Text is taken not to fit, uncounted, at more bytes a token than this. So the work of counting
 /// is bounded by the budget, however long the memories are.
-const MOST_BYTES_A_TOKEN: usize = 16;
+pub(crate) const MOST_BYTES_A_TOKEN: usize = 16;
 /// A shorter excerpt says nothing.
 const LEAST_EXCERPT_BYTES: usize = 48;
 

@@ -2,9 +2,9 @@
 
 use mnemolog_events::Memory;
 
-use crate::block::Block;
+use crate::block::{Block, MOST_BYTES_A_TOKEN};
 use crate::excerpt::Clip;
-use crate::{Counter, exchanges, line};
+use crate::{Counter, Message, exchanges, line};
 
 const PRESSURE_PERCENT: u128 = 70;
 /// The summary's share and this one come to less than the pressure, so a fold relieves it.
@@ -61,6 +61,11 @@ impl Load {
         }
         let pressure = tokens as u128 * 100 >= budget as u128 * PRESSURE_PERCENT;
         Self { tokens, pressure: pressure && tokens > 0, parts, fold: 0 }
+    }
+
+    /// The least that a turn is reckoned to take, found without counting.
+    pub fn least_tokens(turn: &Memory) -> usize {
+        (turn.text.len() / MOST_BYTES_A_TOKEN).max(Message::FRAME_TOKENS)
     }
 
     /// How many tokens one part of the summary should take, so that a window holds two.

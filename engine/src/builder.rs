@@ -40,6 +40,8 @@ pub struct Builder {
     pub(crate) chat: Option<Arc<dyn ChatModel>>,
     pub(crate) reranker: Option<Arc<dyn Reranker>>,
     pub(crate) counter: Option<Arc<dyn TokenCounter>>,
+    /// Whether the counter is known to give a text the sum of its lines.
+    pub(crate) counts_by_line: bool,
     pub(crate) on_warning: Option<WarningHandler>,
     pub(crate) background: bool,
     pub(crate) cache_bytes: usize,
@@ -58,6 +60,7 @@ impl Builder {
             chat: None,
             reranker: None,
             counter: default_counter(),
+            counts_by_line: true,
             on_warning: None,
             background: true,
             cache_bytes: 256 << 20,
@@ -107,7 +110,7 @@ impl Builder {
 
     /// Measures a context's budget with this counter, in place of tiktoken's `o200k_base`.
     pub fn token_counter(self, counter: impl TokenCounter + 'static) -> Self {
-        Self { counter: Some(Arc::new(counter)), ..self }
+        Self { counter: Some(Arc::new(counter)), counts_by_line: false, ..self }
     }
 
     /// Hears of what does not fail a call: a model that cannot be had, a torn write that was cut,

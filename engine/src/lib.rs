@@ -34,6 +34,7 @@ mod audit;
 mod backup;
 mod builder;
 mod consolidate;
+mod context;
 #[cfg(doctest)]
 mod doctests;
 mod episodes;
@@ -63,10 +64,12 @@ pub use audit::{Anchor, Finding, LogRecord, Pending, Provenance, RecordState, Re
 pub use backup::{Copied, Ledger};
 pub use builder::Builder;
 pub use consolidate::Policy;
+pub use context::{Context, Window};
 pub use erasure::{Forget, Preview, Receipt};
 pub use error::{Error, ErrorKind, Result};
 pub use import::{Imported, Importer};
 pub use listing::Listing;
+pub use mnemolog_context::{LeftOut, Message, Prompt};
 #[doc(hidden)]
 pub use mnemolog_events::time::parse as parse_time;
 pub use mnemolog_events::{

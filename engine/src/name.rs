@@ -30,7 +30,11 @@ impl Name {
 
     /// The name under which a memory with these labels is written.
     pub(crate) fn of(name: &str, labels: &Labels) -> Self {
-        Self { name: name.into(), scope: labels.scope.clone() }
+        Self::within_scope(name, labels.scope.as_deref())
+    }
+
+    pub(crate) fn within_scope(name: &str, scope: Option<&str>) -> Self {
+        Self { name: name.into(), scope: scope.map(Into::into) }
     }
 
     pub(crate) fn checked(name: impl Into<Self>) -> Result<Self> {

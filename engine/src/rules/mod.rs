@@ -1,12 +1,15 @@
 //! Rules: instructions, procedures and lessons, in versions that an operator approves.
 
 mod editor;
+mod lessons;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use editor::Editor;
+pub(crate) use lessons::propose_lessons;
 use mnemolog_events::{
-    Detail, Entry, Event, Labels, Memory, Rule, RuleChange, RuleStatus, Seq, Trust, Writer,
+    Detail, Entry, Event, Kind, Labels, Memory, Rule, RuleChange, RuleStatus, Seq, Trust, Writer,
 };
 use mnemolog_index::Filter;
 use mnemolog_index::tables::{RuleRow, RuleTable};
@@ -15,7 +18,7 @@ use similar::TextDiff;
 
 use crate::import::{NewIds, sources_here};
 use crate::partition::{Reader, Stored, Txn};
-use crate::{Error, Name, Result, User, notes};
+use crate::{Error, Name, Query, Result, User, notes};
 
 /// After this long a diff is still right, but may not be the shortest.
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
@@ -101,6 +104,18 @@ impl User {
     /// The rules in force for a reader in this scope, by name.
     pub fn rules(&self, scope: Option<&str>) -> Result<Vec<Memory>> {
         self.read(|reader| all_in_force(reader, scope))
+    }
+
+    /// The rules in force that best serve an intent, such as "how to create a monthly report".
+    pub fn find_rules(
+        &self,
+        intent: &str,
+        scope: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Memory>> {
+        let query = scope.into_iter().fold(Query::new(intent), Query::scope);
+        let hits = self.recall(query.kind(Kind::Rule).limit(limit))?;
+        Ok(hits.into_iter().map(|hit| hit.memory).collect())
     }
 
     /// The versions that wait for an operator, in every scope, by name.
@@ -220,6 +235,21 @@ pub(crate) fn hidden(reader: &Reader<'_>, filter: &Filter) -> RoaringBitmap {
 pub(crate) fn all_in_force(reader: &Reader<'_>, scope: Option<&str>) -> Result<Vec<Memory>> {
     let table = reader.view.table::<RuleTable>();
     table.all_in_force(scope, reader.now).into_iter().map(|row| memory(reader, row)).collect()
+}
+
+/// Adds to a user's rules those of shared spaces whose names are not taken.
+pub(crate) fn with_shared(
+    user: &User,
+    mut rules: Vec<Memory>,
+    spaces: &[String],
+    scope: Option<&str>,
+) -> Result<Vec<Memory>> {
+    for space in spaces {
+        rules.extend(user.store.user(space)?.rules(scope)?);
+    }
+    let mut names = HashSet::new();
+    rules.retain(|memory| memory.rule().is_some_and(|rule| names.insert(rule.name.clone())));
+    Ok(rules)
 }
 
 /// A key that sorts the most important memory first.

@@ -8,7 +8,7 @@ mod windows;
 pub use notes::{NoteRow, NoteTable};
 pub use reminders::{Lease, Occasion, ReminderRow, ReminderTable};
 pub use rules::{RuleRow, RuleTable};
-pub use windows::{WindowPart, WindowTable};
+pub use windows::WindowTable;
 
 mod facts;
 mod progress;

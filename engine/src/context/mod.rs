@@ -1,0 +1,228 @@
+//! Working memory: one call that builds the prompt.
+
+mod window;
+
+use mnemolog_context::{Counter, Found, Packer, Prompt, exchanges};
+use mnemolog_events::{Kind, Memory, SummaryForm, limits};
+use mnemolog_index::Filter;
+pub use window::Window;
+
+use crate::partition::Reader;
+use crate::{Error, Hit, Name, Query, Result, User, notes, reminders, rules};
+
+/// A short turn with its date takes about this many tokens. It sets how many hits to ask for.
+const TOKENS_A_HIT: usize = 28;
+const HITS: std::ops::RangeInclusive<usize> = 10..=500;
+/// How far from a recalled tool call its results are looked for, and the reverse.
+const NEIGHBOURS: usize = 32;
+/// A smaller window has no room for a summary, so it is not folded.
+const LEAST_FOLDED_WINDOW: usize = 64;
+
+/// What a prompt is for, and how large it may be. The default has no query and no session.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Context {
+    query: String,
+    vector: Option<Vec<f32>>,
+    session: Option<String>,
+    scope: Option<String>,
+    shared: Vec<String>,
+    budget: usize,
+    folds: bool,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl Context {
+    /// A prompt of up to 2,000 tokens, with the memories that answer this query.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            vector: None,
+            session: None,
+            scope: None,
+            shared: Vec::new(),
+            budget: 2000,
+            folds: true,
+        }
+    }
+
+    /// Sets the most tokens.
+    pub fn budget(self, budget: usize) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Adds this session's summary and latest turns.
+    pub fn session(self, session: impl Into<String>) -> Self {
+        Self { session: Some(session.into()), ..self }
+    }
+
+    /// Sees this scope as well as the unscoped memories.
+    pub fn scope(self, scope: impl Into<String>) -> Self {
+        Self { scope: Some(scope.into()), ..self }
+    }
+
+    /// Adds the rules, facts and documents of a shared space, which is another user's id. Where
+    /// rules share a name, the user's own wins, and then that of the space named first.
+    pub fn shared(mut self, space: impl Into<String>) -> Self {
+        self.shared.push(space.into());
+        self
+    }
+
+    /// Supplies the query's embedding, which must be of the store's model and width.
+    pub fn vector(self, vector: impl Into<Vec<f32>>) -> Self {
+        Self { vector: Some(vector.into()), ..self }
+    }
+
+    /// Leaves out the turns that overflow the session's window, in place of folding them into
+    /// its summary. The call then writes nothing.
+    pub fn without_folding(self) -> Self {
+        Self { folds: false, ..self }
+    }
+
+    fn has_query(&self) -> bool {
+        self.vector.is_some() || !self.query.trim().is_empty()
+    }
+
+    fn to_query(&self, limit: usize) -> Query {
+        let mut query = Query::new(&self.query).limit(limit);
+        if let Some(vector) = &self.vector {
+            query = query.vector(vector.as_slice());
+        }
+        if let Some(scope) = &self.scope {
+            query = query.scope(scope);
+        }
+        query
+    }
+}
+
+impl From<&str> for Context {
+    fn from(query: &str) -> Self {
+        Self::new(query)
+    }
+}
+
+impl User {
+    /// What to put before a model, within a budget of tokens.
+    ///
+    /// It holds, in order: approved rules and the profile; due reminders and pinned notes; what
+    /// the query finds; and the session's summary and latest turns. The session's
+    /// [`window`](Self::window) is folded if it is full, which is the only write that this makes.
+    ///
+    /// ```
+    /// use mnemolog::{Context, Rule, Store};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// let ana = Store::builder().no_embedder().open(&folder)?.user("ana")?;
+    /// ana.set_rule(Rule::new("tests", "Run the tests before a commit"))?;
+    /// let id = ana.remember("Deploys go out on Tuesdays")?;
+    ///
+    /// let prompt = ana.context(Context::new("when do we deploy?").budget(200))?;
+    /// assert!(prompt.text.starts_with("<rules>\n- tests: Run the tests"));
+    /// assert!(prompt.ids.contains(&id) && prompt.tokens <= 200);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn context(&self, context: impl Into<Context>) -> Result<Prompt> {
+        let context = context.into();
+        let (scope, session) = (context.scope.as_deref(), context.session.as_deref());
+        limits::check_size("query", context.query.len(), limits::TEXT_BYTES)?;
+        limits::check_optional_name("session", session)?;
+        limits::check_optional_name("scope", scope)?;
+        let _span = tracing::debug_span!("context", budget = context.budget).entered();
+
+        let (rules, due, pinned) = self.read(|reader| {
+            let rules = rules::all_in_force(reader, scope)?;
+            Ok((rules, reminders::due(reader, scope)?, notes::pinned(reader, scope, session)?))
+        })?;
+        self.counting(|counter| {
+            let more_to_come = context.has_query() || session.is_some();
+            let mut packer = Packer::new(context.budget, counter, more_to_come);
+            packer.rules(self.with_shared_rules(rules, &context)?);
+            packer.reminders(&due);
+            packer.notes(&pinned);
+
+            let mut shown_turns = 0;
+            if let Some(session) = session {
+                let budget = packer.window_budget(context.has_query());
+                let folds = context.folds && budget >= LEAST_FOLDED_WINDOW;
+                let (held, _) =
+                    self.hold(&Name::within_scope(session, scope), budget, folds, counter)?;
+                packer.session(&held.parts, &held.turns, budget, held.unseen());
+                shown_turns = held.turns.len();
+            }
+            if context.has_query() {
+                // The turns that are already shown are likely among the hits.
+                let limit = packer.room() / TOKENS_A_HIT + shown_turns;
+                let hits =
+                    self.recall(context.to_query(limit.clamp(*HITS.start(), *HITS.end())))?;
+                packer.recalled(&context.query, self.found(hits, scope)?);
+            }
+            Ok(packer.finish())
+        })
+    }
+
+    /// Lends the store's token counter. It may be a caller's, so it is never run under a lock.
+    fn counting<T>(&self, work: impl FnOnce(&Counter<'_>) -> Result<T>) -> Result<T> {
+        let options = &self.shared()?.options;
+        let counter = options.counter.as_ref().ok_or_else(|| {
+            Error::invalid("no token counter: give the builder one, or enable the tiktoken feature")
+        })?;
+        work(&Counter::new(&|text| counter.count(text)).additive(options.counts_by_line))
+    }
+
+    /// The rules in the order in which they get room: procedures last, since a query finds the
+    /// one that is needed.
+    fn with_shared_rules(&self, own: Vec<Memory>, context: &Context) -> Result<Vec<Memory>> {
+        let mut all = rules::with_shared(self, own, &context.shared, context.scope.as_deref())?;
+        all.sort_by_key(|memory| {
+            let has_steps = memory.rule().is_some_and(|rule| !rule.steps.is_empty());
+            (rules::least_important_last(memory), has_steps)
+        });
+        Ok(all)
+    }
+
+    fn found(&self, hits: Vec<Hit>, scope: Option<&str>) -> Result<Vec<Found>> {
+        let mut found = Vec::with_capacity(hits.len());
+        for hit in hits {
+            // A running summary only repeats turns, which are found by themselves.
+            if hit.memory.summary().is_some_and(|summary| summary.form == SummaryForm::Window) {
+                continue;
+            }
+            let remarks = Vec::new();
+            let memories = if uses_a_tool(&hit.memory) {
+                self.read(|reader| exchange_of(reader, &hit.memory, scope))?
+            } else {
+                vec![hit.memory]
+            };
+            found.push(Found { memories, remarks });
+        }
+        Ok(found)
+    }
+}
+
+fn uses_a_tool(memory: &Memory) -> bool {
+    memory.episode().is_some_and(|it| it.tool_call_id.is_some() || !it.tool_calls.is_empty())
+}
+
+/// A tool call with its results, given one of them. There are none if it has just been erased.
+fn exchange_of(reader: &Reader<'_>, turn: &Memory, scope: Option<&str>) -> Result<Vec<Memory>> {
+    let Ok(seq) = reader.live(turn.id) else { return Ok(Vec::new()) };
+    let filter = turns_of(turn.session.as_deref(), scope);
+    let beside = |before| reader.view.list(&filter, reader.now, before, Some(seq), NEIGHBOURS);
+    let seqs: Vec<_> = beside(true).into_iter().rev().chain([seq]).chain(beside(false)).collect();
+    let mut turns = reader.memories(&seqs)?;
+    turns.retain(|it| uses_a_tool(it) && it.session == turn.session);
+    let holds_it =
+        |range: &std::ops::Range<usize>| turns[range.clone()].iter().any(|it| it.id == turn.id);
+    let range = exchanges(&turns).into_iter().find(holds_it).unwrap_or_default();
+    Ok(turns.drain(range).collect())
+}
+
+pub(crate) fn turns_of(session: Option<&str>, scope: Option<&str>) -> Filter {
+    let (session, scope) = (session.map(Into::into), scope.map(Into::into));
+    Filter { kinds: vec![Kind::Episode], session, scope, ..Filter::default() }
+}
