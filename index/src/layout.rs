@@ -9,7 +9,7 @@ use rkyv::{Archive, Portable, Serialize};
 use crate::dictionary::Dictionary;
 
 /// Files of any other version are rebuilt from the log.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Declares a struct that is the same bytes in memory and in a file, at any alignment.
 macro_rules! plain {
@@ -105,8 +105,10 @@ plain! {
         /// A hash of an episode's role and speaker.
         pub voice: u8,
         pub importance: u8,
-        /// The role in bits 0 and 1, the trust in bits 2 and 3, and then the named flags.
+        /// The role in bits 0 and 1, the trust in bits 2 and 3.
         pub flags: u8,
+        /// Its text's [`Traits`](crate::text::Traits).
+        pub traits: u8,
     }
 }
 
@@ -128,6 +130,10 @@ impl Row {
 
     pub fn is(&self, kind: RecordKind) -> bool {
         self.kind == kind as u8
+    }
+
+    pub fn role(&self) -> Role {
+        Self::ROLES[usize::from(self.flags & 3)]
     }
 
     /// From 0 for a tool's output to 3 for an operator.
@@ -174,6 +180,15 @@ plain! {
 impl Pair {
     pub fn new(seq: u32, value: u32) -> Self {
         Self { seq: seq.into(), value: value.into() }
+    }
+}
+
+plain! {
+    /// Days that a memory's text speaks of, counted from 1970.
+    pub struct Mention {
+        pub seq: U32,
+        pub first: I32,
+        pub last: I32,
     }
 }
 
@@ -259,6 +274,7 @@ pub struct Columns {
     /// Soonest first.
     pub expiries: Vec<Expiry>,
     pub effects: Vec<Effect>,
+    pub mentions: Vec<Mention>,
     pub outlines: Vec<Outline>,
     pub outline_bytes: Vec<u8>,
     pub spaces: Vec<Space>,

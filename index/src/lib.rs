@@ -27,7 +27,7 @@ mod view;
 pub use filter::Filter;
 pub use roaring::RoaringBitmap;
 pub use sealed::{Bytes, Sealed, Stamp, Unusable};
-pub use search::{Ranking, Scored, Search};
+pub use search::{Explanation, Ranking, Scored, Search, Signal};
 pub use table::Table;
 pub use text::{embedding_texts, words};
 pub use view::View;

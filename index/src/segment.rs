@@ -6,7 +6,8 @@ use mnemolog_events::{Entry, Place, RecordKind, Seq};
 
 use crate::dictionary::{Key, before};
 use crate::layout::{
-    ArchivedContents, Effect, Expiry, F32, Moment, Outline, Pair, Posting, Row, Time, U16, U32,
+    ArchivedContents, Effect, Expiry, F32, Mention, Moment, Outline, Pair, Posting, Row, Time, U16,
+    U32,
 };
 use crate::sets::Sets;
 use crate::tail::Tail;
@@ -58,6 +59,7 @@ impl<'a> Segment<'a> {
         ends: Pair,
         expiries: Expiry,
         effects: Effect,
+        mentions: Mention,
         outlines: Outline,
         outline_bytes: u8,
     }

@@ -4,12 +4,15 @@ use foldhash::HashMap;
 use mnemolog_events::{Embedding, Entry, Event, Labels, Role, Seq, Timestamp};
 
 use crate::dictionary::{Growing, stable_hash};
-use crate::layout::{Columns, Contents, Effect, Expiry, Outline, Pair, Row, Space, Time, U32};
+use crate::layout::{
+    Columns, Contents, Effect, Expiry, Mention, Outline, Pair, Row, Space, Time, U32,
+};
 use crate::sets::{Set, Sets};
+use crate::text::{Cue, Traits, dates};
 use crate::{Stamp, facets, sealed, text, vectors};
 
-/// A tail remembers the stems of its words only past this many rows, so a small one stays small.
-const ROWS_WORTH_A_STEM_CACHE: usize = 128;
+/// A tail remembers what its tokens mean only past this many rows, so a small one stays small.
+const ROWS_WORTH_A_CACHE: usize = 128;
 
 /// The views of the segment that is still being written.
 #[derive(Default)]
@@ -18,8 +21,8 @@ pub struct Tail {
     pub words: Growing,
     pub facets: Growing,
     pub sets: Sets,
-    /// The term of each word as it was written, or none for a stop word.
-    stems: HashMap<Box<str>, Option<usize>>,
+    /// Each token's term, or none for a stop word, and its cue.
+    tokens: HashMap<Box<str>, (Option<usize>, Cue)>,
 }
 
 impl Tail {
@@ -43,7 +46,7 @@ impl Tail {
             sets.push(Set::Role(episode.role.unwrap_or_default()));
         }
         if let Some(text) = event.searchable_text() {
-            self.push_text(event, &text);
+            self.push_text(entry, event, &text);
             sets.push(Set::Searchable);
         }
         if let Some(embedding) = &entry.embedding {
@@ -119,33 +122,51 @@ impl Tail {
         }
     }
 
-    fn push_text(&mut self, event: &Event, content: &str) {
+    fn push_text(&mut self, entry: &Entry, event: &Event, content: &str) {
         let row = self.columns.rows.len() - 1;
         let mut length = 0_u16;
-        let mut count = |token: &str| {
-            if let Some(term) = self.term(token) {
+        let mut cues = Vec::with_capacity(content.len().min(4096) / 4);
+        text::each_token(content, &mut |token| {
+            let (term, cue) = self.read(token);
+            if let Some(term) = term {
                 self.words.add(term, row);
                 length = length.saturating_add(1);
             }
-        };
-        text::each_token(content, &mut count);
-        if let Event::Episode(episode) = event {
-            text::each_token(episode.speaker.as_deref().unwrap_or_default(), &mut count);
-        }
+            if cue != Cue::Filler {
+                cues.push(cue);
+            }
+        });
+        self.row().traits = Traits::of(content, &cues).0;
         let columns = &mut self.columns;
         columns.lengths[row] = length.into();
         columns.total_length = (columns.total_length.get() + i64::from(length)).into();
+        for period in dates::periods(&cues, dates::day_of(at(entry).as_second()), None) {
+            let (first, last) = (period.first.into(), period.last.into());
+            columns.mentions.push(Mention { seq: entry.seq.0.into(), first, last });
+        }
+
+        let mut mark = |term: String| self.words.insert(term.as_bytes(), row);
+        match event {
+            Event::Episode(episode) => {
+                let speaker = episode.speaker.as_deref().unwrap_or_default();
+                text::each_token(speaker, &mut |token| mark(text::speaker_term(token)));
+            }
+            Event::Fact(fact) => {
+                text::named_words(fact).iter().for_each(|word| mark(text::naming_term(word)));
+            }
+            _ => {}
+        }
     }
 
-    fn term(&mut self, token: &str) -> Option<usize> {
-        if let Some(&term) = self.stems.get(token) {
-            return term;
+    fn read(&mut self, token: &str) -> (Option<usize>, Cue) {
+        if let Some(&known) = self.tokens.get(token) {
+            return known;
         }
-        let term = text::stem(token).map(|stem| self.words.id(stem.as_bytes()));
-        if self.columns.rows.len() > ROWS_WORTH_A_STEM_CACHE {
-            self.stems.insert(token.into(), term);
+        let read = (text::stem(token).map(|stem| self.words.id(stem.as_bytes())), Cue::of(token));
+        if self.columns.rows.len() > ROWS_WORTH_A_CACHE {
+            self.tokens.insert(token.into(), read);
         }
-        term
+        read
     }
 
     fn push_vectors(&mut self, subject: Seq, embedding: &Embedding) {
@@ -212,8 +233,8 @@ impl Tail {
             |it: &Space| held(&it.subjects) + held(&it.scales) + held(&it.codes) + held(&it.signs);
         let rows = held(&it.rows) + held(&it.times) + held(&it.lengths) + held(&it.expiries);
         let links = held(&it.cites) + held(&it.saw) + held(&it.ends) + held(&it.effects);
-        let outlines = held(&it.outlines) + held(&it.outline_bytes);
-        let terms = self.words.bytes() + self.facets.bytes() + self.stems.capacity() * 64;
+        let outlines = held(&it.outlines) + held(&it.outline_bytes) + held(&it.mentions);
+        let terms = self.words.bytes() + self.facets.bytes() + self.tokens.capacity() * 64;
         let vectors: usize = it.spaces.iter().map(space).sum();
         rows + links + outlines + terms + vectors + self.sets.bytes()
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use roaring::RoaringBitmap;
 
 /// A set of records, also spread into plain bits, since the inner loops test it for every one.
+#[derive(Default)]
 pub struct Allowed {
     pub set: RoaringBitmap,
     first: u32,
@@ -38,7 +39,24 @@ impl Allowed {
         self.bits.get(bit / 64).is_some_and(|word| word >> (bit % 64) & 1 == 1)
     }
 
+    /// Splits a range into parts of up to 64 records, and gives those that have members, each
+    /// with a bit for every record.
+    pub fn words_in(&self, seqs: Range<u32>) -> impl Iterator<Item = (Range<u32>, u64)> {
+        let bit = |seq: u32| (seq.saturating_sub(self.first) as usize).min(self.bits.len() * 64);
+        let (start, end) = (bit(seqs.start), bit(seqs.end));
+        (start / 64..end.div_ceil(64)).filter_map(move |word| {
+            let (from, to) = (start.max(word * 64), end.min(word * 64 + 64));
+            let members =
+                self.bits[word] >> (from % 64) & u64::MAX.checked_shr(64 - (to - from) as u32)?;
+            (members != 0).then(|| (self.first + from as u32..self.first + to as u32, members))
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.set.len() as usize
+    }
+
     pub fn any_in(&self, seqs: Range<u32>) -> bool {
-        !seqs.is_empty() && self.set.range(seqs).next().is_some()
+        self.words_in(seqs).next().is_some()
     }
 }

@@ -1,96 +1,191 @@
 //! BM25 over the live memories of every segment.
 
 use super::allowed::Allowed;
+use super::question::Word;
 use super::top::{Ranked, Top};
-use crate::View;
 use crate::dictionary::Key;
 use crate::layout::Posting;
 use crate::segment::Segment;
 use crate::sets::Set;
+use crate::{View, text};
 
 /// How soon the repeats of a word stop counting.
 const K1: f32 = 1.2;
 /// How much a long text is discounted.
 const B: f32 = 0.75;
 /// A longer query is matched by its rarest words.
-const MAX_TERMS: usize = 256;
+const MAX_TERMS: usize = TermSet::BITS as usize;
+/// In a chat, a speaker's name is mostly said in greeting, and by the other speaker.
+const SPEAKER_WEIGHT: f32 = 0.1;
+/// A name that the query only implies counts for less than its own words.
+const NAME_WEIGHT: f32 = 0.7;
 
-/// Each memory's score for a query's words.
-pub struct Lexical<'a> {
-    view: &'a View,
-    /// For each segment, its first record and its rows' scores, unless none has a word.
-    scores: Vec<(u32, Vec<f32>)>,
-    /// The best allowed memories, best first.
-    pub best: Vec<Ranked>,
+/// Some of a query's terms, a bit for each.
+pub type TermSet = u64;
+
+/// Why a term is looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Word,
+    /// A word that is part of a date.
+    Date,
+    /// A word that names a speaker.
+    Addressed,
+    /// The mark on the turns of the first speaker that the query names, or of another.
+    Speaker {
+        first: bool,
+    },
+    /// A name that a fact gives to a word of the query.
+    Name,
 }
 
 struct Term<'a> {
-    rarity: f32,
+    purpose: Purpose,
+    weight: f32,
     /// By segment.
     postings: Vec<&'a [Posting]>,
 }
 
-impl<'a> Lexical<'a> {
-    pub fn new(view: &'a View, words: &[String], allowed: &Allowed, keep: usize) -> Self {
-        let segments: Vec<Segment<'_>> = view.segments().collect();
-        let memories = view.live_set(Set::Searchable).len() as f32;
-        let terms = terms(view, &segments, words, memories);
-        let per_word = K1 * B * memories / view.total_length().max(1) as f32;
-
-        let mut best = Top::new(keep);
-        let mut all = Vec::with_capacity(segments.len());
-        for (position, segment) in segments.into_iter().enumerate() {
-            let (first, lengths) = (segment.first(), segment.lengths());
-            let matches = terms.iter().any(|term| !term.postings[position].is_empty());
-            if !matches || !allowed.any_in(segment.seqs()) {
-                all.push((first, Vec::new()));
-                continue;
-            }
-            let mut scores = vec![0.0; lengths.len()];
-            for term in &terms {
-                for posting in term.postings[position] {
-                    let count = f32::from(posting.count());
-                    let damping =
-                        K1 * (1.0 - B) + per_word * f32::from(lengths[posting.row()].get());
-                    scores[posting.row()] += term.rarity * count / (count + damping);
-                }
-            }
-            collect(&scores, first, allowed, &mut best);
-            all.push((first, scores));
-        }
-        Self { view, scores: all, best: best.into_sorted() }
-    }
-
-    pub fn score(&self, seq: u32) -> f32 {
-        let (first, scores) = &self.scores[self.view.position_of(seq)];
-        scores.get(seq.wrapping_sub(*first) as usize).copied().unwrap_or(0.0)
-    }
+/// How a memory matches a query's terms.
+#[derive(Clone, Copy, Default)]
+pub struct Matched {
+    pub score: f32,
+    /// The part of the score that comes from implied names.
+    pub by_names: f32,
+    pub terms: TermSet,
 }
 
-fn terms<'a>(
-    view: &View,
-    segments: &[Segment<'a>],
-    words: &[String],
-    memories: f32,
-) -> Vec<Term<'a>> {
-    let unpurged = view.unpurged_set();
-    let ended: Vec<Vec<usize>> = segments
-        .iter()
-        .map(|it| unpurged.range(it.seqs()).map(|seq| (seq - it.first()) as usize).collect())
-        .collect();
-    let mut terms = Vec::new();
-    for word in words {
-        let key = Key::new(word.as_bytes());
-        let postings: Vec<_> = segments.iter().map(|segment| segment.word(&key)).collect();
-        let holders: usize = postings.iter().zip(&ended).map(|(it, ended)| live(it, ended)).sum();
-        if holders > 0 {
-            let rarity = ((memories + 1.0) / (holders as f32 + 0.5)).ln();
-            terms.push(Term { rarity, postings });
+/// A query's terms, beside the postings of a view.
+pub struct Lexical<'a> {
+    view: &'a View,
+    segments: Vec<Segment<'a>>,
+    terms: Vec<Term<'a>>,
+    /// The weight of the query's words that no memory has.
+    unknown: Vec<(Purpose, f32)>,
+    damping_per_word: f32,
+}
+
+impl<'a> Lexical<'a> {
+    pub fn new(view: &'a View, words: &[Word], names: &[String], name_weight: f32) -> Self {
+        let segments: Vec<Segment<'_>> = view.segments().collect();
+        let memories = view.live_set(Set::Searchable).len() as f32;
+        let ended = |it: &Segment<'_>| -> Vec<usize> {
+            view.unpurged_set().range(it.seqs()).map(|seq| (seq - it.first()) as usize).collect()
+        };
+        let ended: Vec<Vec<usize>> = segments.iter().map(ended).collect();
+        let (mut terms, mut unknown) = (Vec::new(), Vec::new());
+        let mut look_up = |term: &str, purpose: Purpose, factor: f32| {
+            let key = Key::new(term.as_bytes());
+            let postings: Vec<_> = segments.iter().map(|segment| segment.word(&key)).collect();
+            let holders: usize = postings.iter().zip(&ended).map(|(it, rows)| live(it, rows)).sum();
+            let weight = factor * ((memories + 1.0) / (holders.max(1) as f32 + 0.5)).ln().max(0.01);
+            match (holders, purpose) {
+                (0, Purpose::Word | Purpose::Date) => unknown.push((purpose, weight)),
+                (0, _) => {}
+                _ => terms.push(Term { purpose, weight, postings }),
+            }
+            holders > 0
+        };
+        let mut first = true;
+        for word in words {
+            let speaker = text::speaker_term(&word.token);
+            if look_up(&speaker, Purpose::Speaker { first }, SPEAKER_WEIGHT) {
+                look_up(&word.stem, Purpose::Addressed, SPEAKER_WEIGHT);
+                first = false;
+            } else {
+                look_up(&word.stem, if word.is_date { Purpose::Date } else { Purpose::Word }, 1.0);
+            }
         }
+        for name in names {
+            look_up(name, Purpose::Name, NAME_WEIGHT * name_weight);
+        }
+        terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        terms.truncate(MAX_TERMS);
+        let damping_per_word = K1 * B * memories / view.total_length().max(1) as f32;
+        Self { view, segments, terms, unknown, damping_per_word }
     }
-    terms.sort_by(|a, b| b.rarity.total_cmp(&a.rarity));
-    terms.truncate(MAX_TERMS);
-    terms
+
+    #[inline]
+    fn score(&self, weight: f32, posting: Posting, length: u16) -> f32 {
+        let count = f32::from(posting.count());
+        weight * count / (count + K1 * (1.0 - B) + self.damping_per_word * f32::from(length))
+    }
+
+    /// The best few of each group of memories, best first.
+    pub fn best<const N: usize>(&self, groups: [(&Allowed, usize); N]) -> [Vec<Ranked>; N] {
+        let mut best = groups.map(|(_, keep)| Top::new(keep));
+        let mut scores = Vec::new();
+        for (position, segment) in self.segments.iter().enumerate() {
+            let wanted = groups.map(|(group, _)| group.any_in(segment.seqs()));
+            if !wanted.contains(&true)
+                || self.terms.iter().all(|it| it.postings[position].is_empty())
+            {
+                continue;
+            }
+            let lengths = segment.lengths();
+            scores.clear();
+            scores.resize(lengths.len(), 0.0);
+            for term in &self.terms {
+                for &posting in term.postings[position] {
+                    let row = posting.row();
+                    scores[row] += self.score(term.weight, posting, lengths[row].get());
+                }
+            }
+            for group in (0..N).filter(|&group| wanted[group]) {
+                collect(&scores, segment, groups[group].0, &mut best[group]);
+            }
+        }
+        best.map(Top::into_sorted)
+    }
+
+    pub fn matched(&self, seq: u32) -> Matched {
+        let position = self.view.position_of(seq);
+        let segment = self.segments[position];
+        let row = seq.wrapping_sub(segment.first()) as usize;
+        let mut matched = Matched::default();
+        for (bit, term) in self.terms.iter().enumerate() {
+            let postings = term.postings[position];
+            if let Ok(found) = postings.binary_search_by_key(&row, |posting| posting.row()) {
+                let score = self.score(term.weight, postings[found], segment.lengths()[row].get());
+                matched.score += score;
+                matched.by_names += if term.purpose == Purpose::Name { score } else { 0.0 };
+                matched.terms |= 1 << bit;
+            }
+        }
+        matched
+    }
+
+    /// The terms that are looked for with this purpose.
+    pub fn terms_for(&self, purpose: Purpose) -> TermSet {
+        let bits = self.terms.iter().enumerate().filter(|(_, term)| term.purpose == purpose);
+        bits.fold(0, |set, (bit, _)| set | 1 << bit)
+    }
+
+    pub fn weight_of(&self, mut terms: TermSet) -> f32 {
+        let mut weight = 0.0;
+        while let Some(term) = self.terms.get(terms.trailing_zeros() as usize) {
+            weight += term.weight;
+            terms &= terms - 1;
+        }
+        weight
+    }
+
+    /// The share of the query's words that a memory has, each counted by its rarity. A memory of
+    /// the right date has the date's words.
+    pub fn coverage(&self, terms: TermSet, is_dated: bool) -> f32 {
+        let unknown = |purpose| -> f32 {
+            self.unknown.iter().filter(|it| it.0 == purpose).map(|it| it.1).sum()
+        };
+        let dates = self.terms_for(Purpose::Date);
+        let asked = self.weight_of(dates | self.terms_for(Purpose::Word))
+            + unknown(Purpose::Word)
+            + unknown(Purpose::Date);
+        let had = match is_dated {
+            true => self.weight_of(terms | dates) + unknown(Purpose::Date),
+            false => self.weight_of(terms),
+        };
+        if had > 0.0 { (had / asked).min(1.0) } else { 0.0 }
+    }
 }
 
 /// How many postings are not of these rows.
@@ -103,18 +198,25 @@ fn live(postings: &[Posting], ended: &[usize]) -> usize {
     }
 }
 
-fn collect(scores: &[f32], first: u32, allowed: &Allowed, best: &mut Top<Ranked>) {
-    const LANES: usize = 16;
-    for (group, scores) in scores.chunks(LANES).enumerate() {
+fn collect(scores: &[f32], segment: &Segment<'_>, allowed: &Allowed, best: &mut Top<Ranked>) {
+    for (seqs, members) in allowed.words_in(segment.seqs()) {
+        let scores = &scores[(seqs.start - segment.first()) as usize..][..seqs.len()];
         let floor = best.floor().map_or(f32::MIN_POSITIVE, Ranked::score);
-        // No early exit, so that this is vectorized. Most groups stop here.
-        if !scores.iter().fold(false, |any, &score| any | (score >= floor)) {
-            continue;
-        }
-        for (seq, &score) in (first + (group * LANES) as u32..).zip(scores) {
-            if score >= floor && allowed.contains(seq) {
-                best.push(Ranked::new(score, seq));
-            }
+        let mut found = members & at_least(scores, floor);
+        while found != 0 {
+            let offset = found.trailing_zeros();
+            best.push(Ranked::new(scores[offset as usize], seqs.start + offset));
+            found &= found - 1;
         }
     }
+}
+
+/// A bit for each of up to 64 scores, set if it reaches the floor.
+#[inline]
+fn at_least(scores: &[f32], floor: f32) -> u64 {
+    // This has no early exit, so that it is vectorized. Most calls stop here.
+    if !scores.iter().fold(false, |any, &score| any | (score >= floor)) {
+        return 0;
+    }
+    scores.iter().rev().fold(0, |bits, &score| bits << 1 | u64::from(score >= floor))
 }

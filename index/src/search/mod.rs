@@ -1,7 +1,13 @@
-//! Search: words and vectors nominate memories, and then every signal scores them.
+//! Search. Words, vectors, dates and facts nominate a few hundred memories, the turns around the
+//! best of them join the pool, and only the pool is scored by every signal.
 
 mod allowed;
+mod dated;
 mod lexical;
+mod pool;
+mod question;
+mod ranking;
+mod score;
 mod semantic;
 mod top;
 
@@ -9,14 +15,26 @@ use mnemolog_events::{RecordKind, Seq, Timestamp};
 use roaring::RoaringBitmap;
 
 use crate::sets::Set;
+use crate::text::dates;
 use crate::{Filter, View};
 use allowed::Allowed;
-use lexical::Lexical;
+use dated::Dated;
+use lexical::{Lexical, TermSet};
+use pool::{Member, Pool, REACH};
+use question::Question;
+pub use ranking::{Explanation, Ranking, Signal};
 use semantic::Semantic;
 use top::{Ranked, Top};
 
-/// How many memories words and vectors each nominate, at least.
+/// How many memories words and vectors each nominate, at least. The better half bring their
+/// neighbours.
 const NOMINEES: usize = 64;
+/// How many facts nominate their sources, and how many of its latest sources each nominates.
+const ROUTES: usize = 4;
+/// Vectors nominate among the dated memories, or among the facts, only if those are this few.
+const SMALL_GROUP: usize = 1024;
+/// Past this weight, recency, importance and trust do more than break ties, and so nominate too.
+const NOMINATING_WEIGHT: f32 = 0.2;
 
 /// A question to a view.
 #[derive(Clone, Copy, Debug)]
@@ -33,18 +51,10 @@ pub struct Search<'a> {
     pub outdated: &'a RoaringBitmap,
     /// The most hits.
     pub limit: usize,
-    /// The present, for expiry and recency.
+    /// The present, for expiry, recency and words such as "yesterday".
     pub now: Timestamp,
     /// How to rank.
     pub ranking: &'a Ranking,
-}
-
-/// How hits are ranked.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Ranking {
-    /// Whether every vector is compared, however many there are.
-    pub exact: bool,
 }
 
 /// A hit.
@@ -53,8 +63,23 @@ pub struct Ranking {
 pub struct Scored {
     /// The memory.
     pub seq: Seq,
-    /// Higher is better.
+    /// Higher is better. It compares only with the other hits of its search.
     pub score: f32,
+    /// From 0 to 1, whatever else is found: the greater of its cosine and of the share of the
+    /// query's words that it has.
+    pub relevance: f32,
+    /// What the score is made of.
+    pub explanation: Explanation,
+}
+
+/// What a view holds that bears on one query.
+struct Evidence<'a> {
+    question: Question,
+    lexical: Lexical<'a>,
+    semantic: Option<Semantic<'a>>,
+    dated: Option<Dated>,
+    /// The sources of the facts that match, and how well those do, up to 1.
+    routes: Vec<(u32, f32)>,
 }
 
 impl View {
@@ -62,40 +87,167 @@ impl View {
     pub fn search(&self, search: &Search<'_>) -> Vec<Scored> {
         let searchable = self.live_set(Set::Searchable) - search.hidden;
         let allowed = Allowed::new(self.narrow(searchable, search.filter, search.now));
-        let keep = search.limit.max(NOMINEES);
-        let mut words = crate::words(search.text);
-        words.sort_unstable();
-        words.dedup();
-        let lexical = Lexical::new(self, &words, &allowed, keep);
-        let semantic = search.vector.and_then(|(model, vector)| Semantic::new(self, model, vector));
-        let nearest = semantic.as_ref().map(|it| it.nearest(&allowed, keep, search.ranking.exact));
-        let nearest = nearest.unwrap_or_default();
-
-        let best = |list: &[Ranked]| list.first().map_or(1.0, |it| it.score().max(0.01));
-        let base = |seq: u32| {
-            let cosine = semantic.as_ref().and_then(|it| it.cosine(seq)).unwrap_or(0.0);
-            0.4 * lexical.score(seq) / best(&lexical.best) + 0.6 * cosine / best(&nearest)
-        };
-        let beside = |seq: u32, other: u32| {
-            let session = |seq| {
-                let row = self.record(seq).filter(|it| it.row.is(RecordKind::Episode))?.row;
-                Some(row.session.get()).filter(|&session| session != 0 && allowed.contains(seq))
-            };
-            if session(seq).is_some() && session(seq) == session(other) { base(other) } else { 0.0 }
-        };
-        let mut nominees: Vec<u32> =
-            lexical.best.iter().chain(&nearest).map(|it| it.seq()).collect();
-        nominees.sort_unstable();
-        nominees.dedup();
-        let mut top = Top::new(search.limit);
-        for seq in nominees {
-            let Some(record) = self.record(seq) else { continue };
-            let around = beside(seq, seq.wrapping_sub(1)) + beside(seq, seq.wrapping_add(1));
-            let score = base(seq) + 0.25 * around + 0.1 * f32::from(record.row.trust());
-            let weight = if search.outdated.contains(seq) { 0.5 } else { 1.0 };
-            top.push(Ranked::new(score * weight, seq));
+        if allowed.set.is_empty() || search.limit == 0 {
+            return Vec::new();
         }
-        let hits = top.into_sorted().into_iter().take(search.limit);
-        hits.map(|hit| Scored { seq: Seq(hit.seq()), score: hit.score() }).collect()
+        let ranking = search.ranking;
+        let vector = search.vector.filter(|_| ranking.uses(Signal::Meaning));
+        let semantic = vector.and_then(|it| Semantic::new(self, it.0, it.1, ranking.by_cosine));
+        if ranking.by_cosine {
+            return semantic.map_or_else(Vec::new, |it| self.by_cosine(search, &it, &allowed));
+        }
+
+        let facts = self.routing_facts(search);
+        let mut evidence = self.evidence(search, semantic, &allowed, &facts);
+        let members = self.nominate(search, &mut evidence, &allowed, &facts);
+        self.rank(search, &evidence, &members)
+    }
+
+    fn by_cosine(&self, search: &Search<'_>, by: &Semantic<'_>, among: &Allowed) -> Vec<Scored> {
+        let ranking = search.ranking;
+        let mut hits = Vec::new();
+        for near in by.nearest(among, search.limit, ranking.exact) {
+            let (mut explanation, relevance) =
+                (Explanation::default(), near.score().clamp(0.0, 1.0));
+            explanation.set(Signal::Meaning, near.score() * ranking.weight_of(Signal::Meaning));
+            for (signal, share) in score::standing(self, search, near.seq()) {
+                explanation.set(signal, share);
+            }
+            let hit =
+                Scored { seq: Seq(near.seq()), score: explanation.total(), relevance, explanation };
+            if relevance >= ranking.floor && hits.iter().all(|it: &Scored| it.seq != hit.seq) {
+                hits.push(hit);
+            }
+        }
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+        hits
+    }
+
+    /// The facts that may lead to other memories, even if a filter keeps them from the hits.
+    fn routing_facts(&self, search: &Search<'_>) -> Allowed {
+        let Filter { scope, all_scopes, .. } = search.filter;
+        let in_scope =
+            Filter { scope: scope.clone(), all_scopes: *all_scopes, ..Filter::default() };
+        let facts = self.live_set(Set::Kind(RecordKind::Fact)) - search.hidden - search.outdated;
+        Allowed::new(if facts.is_empty() {
+            facts
+        } else {
+            self.narrow(facts, &in_scope, search.now)
+        })
+    }
+
+    fn evidence<'a>(
+        &'a self,
+        search: &Search<'_>,
+        semantic: Option<Semantic<'a>>,
+        allowed: &Allowed,
+        facts: &Allowed,
+    ) -> Evidence<'a> {
+        let ranking = search.ranking;
+        let question = Question::new(search.text, self, dates::day_of(search.now.as_second()));
+        let names = match ranking.uses(Signal::Entities) && !facts.set.is_empty() {
+            true => question.names(self, facts),
+            false => Vec::new(),
+        };
+        let lexical =
+            Lexical::new(self, &question.words, &names, ranking.weight_of(Signal::Entities));
+        let is_dated = ranking.uses(Signal::Date) && !question.periods.is_empty();
+        let dated = is_dated.then(|| Dated::new(self, &question.periods, allowed));
+        Evidence { question, lexical, semantic, dated, routes: Vec::new() }
+    }
+
+    fn nominate<'a>(
+        &'a self,
+        search: &Search<'_>,
+        evidence: &mut Evidence<'_>,
+        allowed: &'a Allowed,
+        facts: &Allowed,
+    ) -> Vec<Member<'a>> {
+        let (ranking, nothing) = (search.ranking, Allowed::default());
+        let keep = search.limit.max(NOMINEES);
+        let dated = evidence.dated.as_ref().map_or(&nothing, |dated| &dated.memories);
+        let facts = if ranking.uses(Signal::Facts) { facts } else { &nothing };
+        let groups = [(allowed, keep), (dated, keep / 2), (facts, ROUTES)];
+        let [by_words, dated_by_words, facts_by_words] = evidence.lexical.best(groups);
+        let [by_meaning, dated_by_meaning, facts_by_meaning] = groups.map(|(group, keep)| {
+            let is_worth = std::ptr::eq(group, allowed) || (1..=SMALL_GROUP).contains(&group.len());
+            let semantic = evidence.semantic.as_ref().filter(|_| is_worth);
+            semantic.map_or_else(Vec::new, |it| it.nearest(group, keep, ranking.exact))
+        });
+
+        let mut pool = Pool::new(self, allowed);
+        let reach = if ranking.uses(Signal::Neighbours) { REACH } else { 0 };
+        for nominees in [&by_words, &by_meaning, &dated_by_words, &dated_by_meaning] {
+            for (rank, nominee) in nominees.iter().enumerate() {
+                pool.add(nominee.seq(), if rank < keep / 2 { reach } else { 0 });
+            }
+        }
+        // A question may say nothing but the date.
+        dated.set.iter().rev().take(keep).for_each(|seq| pool.add(seq, 0));
+        for (facts, others) in [(facts_by_words, &by_words), (facts_by_meaning, &by_meaning)] {
+            evidence.routes.extend(self.routes(&facts, others));
+        }
+        evidence.routes.iter().for_each(|&(source, _)| pool.add(source, reach));
+        if score::STANDING.iter().any(|&it| ranking.weight_of(it) > NOMINATING_WEIGHT) {
+            let mut best = Top::new(4 * keep);
+            for seq in &allowed.set {
+                let standing = score::standing(self, search, seq).iter().map(|it| it.1).sum();
+                best.push(Ranked::new(standing, seq));
+            }
+            best.into_unsorted().iter().for_each(|it| pool.add(it.seq(), 0));
+        }
+        pool.into_members()
+    }
+
+    /// The sources of these facts, each with half of its fact's match beside the best match.
+    fn routes(&self, facts: &[Ranked], others: &[Ranked]) -> Vec<(u32, f32)> {
+        let scores = facts.iter().chain(others.first()).map(|it| it.score());
+        let best = scores.fold(f32::MIN_POSITIVE, f32::max);
+        let sources = facts.iter().filter(|fact| fact.score() > 0.0).flat_map(|fact| {
+            let latest = self.cites(Seq(fact.seq())).into_iter().rev().take(ROUTES);
+            latest.map(move |source| (source.0, fact.score() / best / 2.0))
+        });
+        sources.collect()
+    }
+
+    fn rank(
+        &self,
+        search: &Search<'_>,
+        evidence: &Evidence<'_>,
+        members: &[Member<'_>],
+    ) -> Vec<Scored> {
+        let mut scored = score::relevance(search, evidence, members);
+        let best = scored.iter().map(|(shares, _)| shares.total()).fold(0.0, f32::max);
+        let mut order = Vec::with_capacity(members.len());
+        for (index, (member, (shares, _))) in members.iter().zip(&mut scored).enumerate() {
+            shares.scale_relevance(if best > 1e-6 { best.recip() } else { 1.0 });
+            for (signal, share) in score::standing(self, search, member.seq) {
+                shares.set(signal, share);
+            }
+            order.push((Ranked::new(shares.total(), member.seq), index));
+        }
+        order.sort_unstable_by(|a, b| b.cmp(a));
+        let hits = order.into_iter().map(|(ranked, index)| {
+            let (explanation, terms) = scored[index];
+            let relevance = evidence.relevance(ranked.seq(), terms);
+            Scored { seq: Seq(ranked.seq()), score: ranked.score(), relevance, explanation }
+        });
+        hits.filter(|hit| hit.relevance >= search.ranking.floor).take(search.limit).collect()
+    }
+}
+
+impl Evidence<'_> {
+    fn dated_share(&self, seq: u32) -> f32 {
+        self.dated.as_ref().filter(|it| it.memories.contains(seq)).map_or(0.0, |it| it.share)
+    }
+
+    fn route(&self, seq: u32) -> f32 {
+        self.routes.iter().filter(|route| route.0 == seq).map(|route| route.1).sum::<f32>().min(1.0)
+    }
+
+    fn relevance(&self, seq: u32, terms: TermSet) -> f32 {
+        let cosine = self.semantic.as_ref().and_then(|semantic| semantic.cosine(seq));
+        let coverage = self.lexical.coverage(terms, self.dated_share(seq) > 0.0);
+        coverage.max(cosine.unwrap_or(0.0)).min(1.0)
     }
 }

@@ -1,10 +1,15 @@
-//! What the index makes of a text: words to match, and chunks to embed.
+//! What the index makes of a text: words to match, dates and traits, and chunks to embed.
 
 mod chunks;
+mod cues;
+pub mod dates;
 mod stems;
 mod tokens;
 
+use mnemolog_events::Fact;
+
 pub use chunks::embedding_texts;
+pub use cues::{Cue, Traits};
 pub use stems::stem;
 pub use tokens::each_token;
 
@@ -13,4 +18,31 @@ pub fn words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     each_token(text, &mut |token| words.extend(stem(token).map(String::from)));
     words
+}
+
+/// What each of a text's tokens means, without the fillers.
+pub fn cues(text: &str) -> Vec<Cue> {
+    let mut cues = Vec::new();
+    each_token(text, &mut |token| cues.push(Cue::of(token)));
+    cues.retain(|&cue| cue != Cue::Filler);
+    cues
+}
+
+/// The term of a turn whose speaker has this token in their name. No token starts as it does.
+pub fn speaker_term(token: &str) -> String {
+    format!("@{token}")
+}
+
+/// The term of a fact that gives a name to this word, as "brother" is given "Mark".
+pub fn naming_term(word: &str) -> String {
+    format!("={word}")
+}
+
+/// The words to which a fact gives a name, which are none unless its value looks like one.
+pub fn named_words(fact: &Fact) -> Vec<String> {
+    let is_name = fact.value.split_whitespace().nth(3).is_none()
+        && fact.value.split_whitespace().all(|word| word.starts_with(char::is_uppercase));
+    let mut named = if is_name { words(&fact.attribute.replace('_', " ")) } else { Vec::new() };
+    named.retain(|word| word != "name");
+    named
 }

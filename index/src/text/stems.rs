@@ -9,9 +9,66 @@ pub fn stem(token: &str) -> Option<Cow<'_, str>> {
     if is_stop_word(token) {
         None
     } else if token.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        Some(Stemmer::create(Algorithm::English).stem(token))
+        Some(Stemmer::create(Algorithm::English).stem(regular(token)))
     } else {
         Some(token.into())
+    }
+}
+
+/// The plain form of a common irregular word, which no stemmer can reach. A question says "when
+/// did you go" of a turn that says "went".
+fn regular(token: &str) -> &str {
+    match token {
+        "became" => "become",
+        "began" | "begun" => "begin",
+        "broke" | "broken" => "break",
+        "brought" => "bring",
+        "built" => "build",
+        "bought" => "buy",
+        "caught" => "catch",
+        "children" => "child",
+        "chose" | "chosen" => "choose",
+        "came" => "come",
+        "drew" | "drawn" => "draw",
+        "drank" => "drink",
+        "drove" | "driven" => "drive",
+        "ate" | "eaten" => "eat",
+        "felt" => "feel",
+        "found" => "find",
+        "flew" | "flown" => "fly",
+        "forgot" | "forgotten" => "forget",
+        "got" | "gotten" => "get",
+        "gave" | "given" => "give",
+        "went" | "gone" | "goes" => "go",
+        "grew" | "grown" => "grow",
+        "heard" => "hear",
+        "held" => "hold",
+        "kept" => "keep",
+        "knew" | "known" => "know",
+        "lost" => "lose",
+        "made" => "make",
+        "men" => "man",
+        "met" => "meet",
+        "paid" => "pay",
+        "ran" => "run",
+        "said" => "say",
+        "saw" | "seen" => "see",
+        "sold" => "sell",
+        "sent" => "send",
+        "sang" | "sung" => "sing",
+        "slept" => "sleep",
+        "spoke" | "spoken" => "speak",
+        "spent" => "spend",
+        "swam" => "swim",
+        "took" | "taken" => "take",
+        "taught" => "teach",
+        "told" => "tell",
+        "thought" => "think",
+        "wore" | "worn" => "wear",
+        "won" => "win",
+        "women" => "woman",
+        "wrote" | "written" => "write",
+        _ => token,
     }
 }
 

@@ -46,6 +46,21 @@ pub fn push(space: &mut Space, subject: u32, vector: &[f32]) {
     }
 }
 
+/// A vector scaled to length 1, unless it has no direction.
+pub fn unit(vector: &[f32]) -> Option<Vec<f32>> {
+    let length = vector.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+    let scaled = vector.iter().map(|&value| (f64::from(value) / length) as f32);
+    length.is_normal().then(|| scaled.collect())
+}
+
+/// Adds a stored vector to a sum.
+pub fn add(sum: &mut [f32], vectors: &Vectors<'_>, slot: usize) {
+    let scale = vectors.scales[slot].get();
+    for (sum, &code) in sum.iter_mut().zip(codes(vectors, slot)) {
+        *sum += f32::from(code) * scale;
+    }
+}
+
 /// A query's vector, made ready to compare.
 pub struct Probe {
     values: Vec<i16>,
@@ -54,20 +69,14 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// None for a vector with no direction.
-    pub fn new(vector: &[f32]) -> Option<Self> {
-        let length = vector.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
-        if !length.is_normal() {
-            return None;
-        }
-        let unit: Vec<f32> = vector.iter().map(|&it| (f64::from(it) / length) as f32).collect();
-        let (scale, values) = quantize(&unit, PROBE_RANGE);
-        let values = values.map(|value| value as i16).collect();
-        Some(Self { values, scale, kernels: Kernels::detect() })
+    pub fn new(vector: &[f32]) -> Self {
+        let (scale, values) = quantize(vector, PROBE_RANGE);
+        let values = values.map(|value| value.clamp(-4095, 4095) as i16).collect();
+        Self { values, scale, kernels: Kernels::detect() }
     }
 
     #[inline]
-    pub fn cosine(&self, vectors: &Vectors<'_>, slot: usize) -> f32 {
+    pub fn dot(&self, vectors: &Vectors<'_>, slot: usize) -> f32 {
         let dot = self.kernels.dot(&self.values, codes(vectors, slot));
         dot as f32 * self.scale * vectors.scales[slot].get()
     }

@@ -3,7 +3,9 @@
 use fastrand::Rng;
 use mnemolog_events::{Embedding, Episode, Event, Seq};
 
-use crate::log::{Log, MODEL, ask};
+use mnemolog_index::Ranking;
+
+use crate::log::{Ask, Log, MODEL, ask};
 
 #[test]
 fn vectors_that_come_later_are_found_and_those_of_another_model_are_not() {
@@ -52,8 +54,9 @@ fn a_shortlist_finds_nearly_all_of_the_true_nearest_however_the_log_is_split() {
         let cosine = |vector: &Vec<f32>| vector.iter().zip(&query).map(|(a, b)| a * b).sum::<f32>();
         let mut nearest: Vec<_> = vectors.iter().map(cosine).zip((1..).map(Seq)).collect();
         nearest.select_nth_unstable_by(10, |a, b| b.0.total_cmp(&a.0));
-        let hits = ask("").near(&query).of(&whole);
-        assert_eq!(ask("").near(&query).of(&split), hits);
+        let ask = Ask { ranking: Ranking::vectors_only(), ..ask("").near(&query) };
+        let hits = ask.of(&whole);
+        assert_eq!(ask.of(&split), hits);
         found += nearest[..10].iter().filter(|(_, seq)| hits.contains(seq)).count();
     }
     assert!(found >= 95, "{found} of 100");

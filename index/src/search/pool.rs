@@ -1,0 +1,79 @@
+//! The memories that are scored: the nominees, and the turns around the best of them.
+
+use mnemolog_events::RecordKind;
+
+use super::allowed::Allowed;
+use crate::View;
+use crate::layout::Row;
+
+/// How many turns to each side of a memory bear on it.
+pub const REACH: usize = 3;
+/// The next turn of a session is looked for among this many records, which leaves room for other
+/// sessions' turns and for bookkeeping.
+const WINDOW: u32 = 64;
+
+/// A memory in the pool.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub seq: u32,
+    pub row: &'a Row,
+    /// Whether the member before it in the pool is the turn before it in its conversation.
+    pub follows: bool,
+}
+
+pub struct Pool<'a> {
+    view: &'a View,
+    allowed: &'a Allowed,
+    members: Vec<Member<'a>>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(view: &'a View, allowed: &'a Allowed) -> Self {
+        Self { view, allowed, members: Vec::with_capacity(1024) }
+    }
+
+    fn member(&self, seq: u32) -> Option<Member<'a>> {
+        let record = self.allowed.contains(seq).then(|| self.view.record(seq))??;
+        Some(Member { seq, row: record.row, follows: false })
+    }
+
+    /// Adds a memory if it is allowed, with up to `reach` turns to each side.
+    pub fn add(&mut self, seq: u32, reach: usize) {
+        let Some(nominee) = self.member(seq) else { return };
+        let mut turn = nominee;
+        for _ in 0..reach {
+            let earlier = (turn.seq.saturating_sub(WINDOW)..turn.seq).rev();
+            let Some(previous) = self.beside(turn, earlier) else { break };
+            self.members.push(Member { follows: true, ..turn });
+            turn = previous;
+        }
+        self.members.push(turn);
+        turn = nominee;
+        for _ in 0..reach {
+            let later = turn.seq + 1..=turn.seq.saturating_add(WINDOW);
+            let Some(next) = self.beside(turn, later) else { break };
+            self.members.push(Member { follows: true, ..next });
+            turn = next;
+        }
+    }
+
+    /// The first of these records that is a turn of the same conversation. Episodes without a
+    /// session are taken for a conversation only where two voices alternate.
+    fn beside(&self, turn: Member<'_>, seqs: impl Iterator<Item = u32>) -> Option<Member<'a>> {
+        let session = turn.row.session.get();
+        let is_turn = |row: &Row| row.is(RecordKind::Episode) && row.session.get() == session;
+        let mut others = seqs.filter_map(|seq| self.member(seq));
+        let other = is_turn(turn.row).then(|| others.find(|it| is_turn(it.row)))??;
+        (session != 0 || other.row.voice != turn.row.voice).then_some(other)
+    }
+
+    /// Each member once, by kind, then by session, then in the log's order.
+    pub fn into_members(mut self) -> Vec<Member<'a>> {
+        self.members.sort_unstable_by_key(|it| (it.row.kind, it.row.session.get(), it.seq));
+        self.members.dedup_by(|repeat, kept| {
+            kept.follows |= repeat.follows && repeat.seq == kept.seq;
+            repeat.seq == kept.seq
+        });
+        self.members
+    }
+}

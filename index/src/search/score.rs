@@ -1,0 +1,183 @@
+//! How the signals are computed and combined. `docs/ranking.md` measures each of them.
+
+use mnemolog_events::{RecordKind, Role};
+
+use super::lexical::{Matched, Purpose, TermSet};
+use super::pool::{Member, REACH};
+use super::{Evidence, Explanation, Search, Signal};
+use crate::View;
+use crate::text::Traits;
+
+const WORDS: f32 = 1.6;
+const MEANING: f32 = 1.7;
+/// Of the match of the turn before, if that asks a question.
+const ANSWERED: f32 = 1.3;
+/// Of the match of the turn after, which often repeats what it replies to.
+const ECHOED: f32 = 0.45;
+/// Of the best match within reach.
+const NEARBY: f32 = 2.3;
+/// Of the query's words that it and the two turns to each side have between them.
+const PASSAGE: f32 = 1.4;
+const SESSION: f32 = 1.6;
+const SPEAKER: f32 = 2.1;
+const DATE: f32 = 4.0;
+const FORMS: [(u8, f32); 3] = [(Traits::TIME, 1.7), (Traits::NUMBER, 0.8), (Traits::NAME, 1.4)];
+const FIRSTHAND: f32 = 2.3;
+const PERSONAL: f32 = 0.9;
+const FACTS: f32 = 0.5;
+/// The share of its relevance that an outdated memory loses.
+const OUTDATED: f32 = 0.3;
+const RECENCY_PER_HOUR: f32 = 0.995;
+
+/// How one memory matches by itself. Each part is at most 1.
+#[derive(Clone, Copy)]
+struct Own {
+    words: f32,
+    /// The part of `words` that comes from implied names.
+    names: f32,
+    meaning: Option<f32>,
+    /// Words and meaning together.
+    both: f32,
+}
+
+/// Each member's shares of relevance, and the terms that it has.
+pub fn relevance(
+    search: &Search<'_>,
+    evidence: &Evidence<'_>,
+    members: &[Member<'_>],
+) -> Vec<(Explanation, TermSet)> {
+    let lexical = &evidence.lexical;
+    if let Some(semantic) = &evidence.semantic {
+        members.iter().for_each(|member| semantic.prefetch(member.seq));
+    }
+    let matched: Vec<Matched> = members.iter().map(|it| lexical.matched(it.seq)).collect();
+    let own = own_matches(search, evidence, members, &matched);
+
+    let first_speaker = lexical.terms_for(Purpose::Speaker { first: true });
+    let speakers = first_speaker | lexical.terms_for(Purpose::Speaker { first: false });
+    let covered = |matched: &[Matched]| {
+        lexical.weight_of(matched.iter().fold(0, |all, it| all | it.terms) & !speakers)
+    };
+    let passages = (0..members.len()).map(|index| covered(&matched[around(members, index, 2)]));
+    let passages = relative(passages.collect());
+    let mut sessions = Vec::with_capacity(members.len());
+    let same_session = |a: &Member<'_>, b: &Member<'_>| {
+        b.follows || (a.row.session.get() == b.row.session.get() && a.row.session.get() != 0)
+    };
+    for session in members.chunk_by(same_session) {
+        let range = sessions.len()..sessions.len() + session.len();
+        sessions.resize(range.end, covered(&matched[range]));
+    }
+    let sessions = relative(sessions);
+
+    let shares = members.iter().enumerate().map(|(index, member)| {
+        let (this, terms) = (own[index], matched[index].terms);
+        let mut shares = Explanation::default();
+        let mut add = |signal, value: f32| {
+            shares.set(signal, value * search.ranking.weight_of(signal));
+        };
+        // A memory without a vector is judged by its words twice.
+        let words = WORDS + if this.meaning.is_none() { MEANING } else { 0.0 };
+        add(Signal::Words, words * (this.words - this.names));
+        add(Signal::Meaning, MEANING * this.meaning.unwrap_or(0.0));
+        add(Signal::Neighbours, neighbours(members, &own, index) + PASSAGE * passages[index]);
+        add(Signal::Session, SESSION * sessions[index]);
+        let named = [speakers, first_speaker].map(|it| f32::from(terms & it != 0));
+        add(Signal::Speaker, SPEAKER * (named[0] + named[1]) / 2.0);
+        add(Signal::Date, DATE * evidence.dated_share(member.seq));
+        add(Signal::Form, form(member, evidence.question.wants));
+        // This grows with its own match, so that it cannot lift a turn that is beside the point.
+        let firsthand = firsthand(member, evidence.question.is_to_assistant);
+        add(Signal::Firsthand, firsthand * (0.3 + 0.7 * this.both));
+        add(Signal::Facts, FACTS * evidence.route(member.seq));
+        // Its weight is already in that of its terms.
+        shares.set(Signal::Entities, words * this.names);
+        if search.outdated.contains(member.seq) {
+            let lost = (OUTDATED * search.ranking.weight_of(Signal::Outdated)).min(1.0);
+            shares.set(Signal::Outdated, -lost * shares.total().max(0.0));
+        }
+        (shares, terms)
+    });
+    shares.collect()
+}
+
+fn own_matches(
+    search: &Search<'_>,
+    evidence: &Evidence<'_>,
+    members: &[Member<'_>],
+    matched: &[Matched],
+) -> Vec<Own> {
+    let likeness = |member: &Member<'_>| evidence.semantic.as_ref()?.likeness(member.seq);
+    let likenesses: Vec<Option<f32>> = members.iter().map(likeness).collect();
+    let most_alike = likenesses.iter().flatten().copied().fold(0.01, f32::max);
+    let best_score = matched.iter().map(|it| it.score).fold(f32::MIN_POSITIVE, f32::max);
+    let uses_words = search.ranking.uses(Signal::Words);
+    let own = matched.iter().zip(likenesses).map(|(matched, likeness)| {
+        let words = matched.score / best_score;
+        // Below the average it is not stretched, and only keeps such memories in order.
+        let meaning = likeness.map(|it| if it > 0.0 { it / most_alike } else { it });
+        let by_meaning = meaning.unwrap_or(words).max(0.0);
+        let both = if uses_words { (words + by_meaning) / 2.0 } else { by_meaning };
+        Own { words, names: matched.by_names / best_score, meaning, both }
+    });
+    own.collect()
+}
+
+/// Divides by the greatest.
+fn relative(values: Vec<f32>) -> Vec<f32> {
+    let greatest = values.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    values.into_iter().map(|value| value / greatest).collect()
+}
+
+/// The members that are a member itself and up to `reach` turns to each side of it.
+fn around(members: &[Member<'_>], index: usize, reach: usize) -> std::ops::Range<usize> {
+    let before = members[1..=index].iter().rev().take(reach).take_while(|it| it.follows).count();
+    let after = members[index + 1..].iter().take(reach).take_while(|it| it.follows).count();
+    index - before..index + 1 + after
+}
+
+fn neighbours(members: &[Member<'_>], own: &[Own], index: usize) -> f32 {
+    let reach = around(members, index, REACH);
+    let mut score = NEARBY * own[reach.clone()].iter().map(|it| it.both).fold(0.0, f32::max);
+    if reach.start < index && Traits(members[index - 1].row.traits).has(Traits::ASKS) {
+        score += ANSWERED * own[index - 1].both;
+    }
+    if reach.contains(&(index + 1)) {
+        score += ECHOED * own[index + 1].both;
+    }
+    score
+}
+
+fn form(member: &Member<'_>, wants: u8) -> f32 {
+    let had = Traits(member.row.traits & wants);
+    FORMS.iter().filter(|(form, _)| had.has(*form)).map(|(_, weight)| weight).sum()
+}
+
+/// Models and tools say far more than people do, and much of it only repeats them.
+fn firsthand(member: &Member<'_>, is_to_assistant: bool) -> f32 {
+    if !member.row.is(RecordKind::Episode) {
+        return FIRSTHAND + PERSONAL;
+    }
+    let is_heard = member.row.role() == Role::User || is_to_assistant;
+    let is_personal = Traits(member.row.traits).has(Traits::PERSONAL);
+    FIRSTHAND * f32::from(is_heard) + PERSONAL * f32::from(is_personal)
+}
+
+/// The shares that do not depend on the query.
+pub fn standing(view: &View, search: &Search<'_>, seq: u32) -> [(Signal, f32); 3] {
+    let effects = view.effects();
+    let values = view.record(seq).map_or([0.0; 3], |record| {
+        let touched = effects.used.get(&seq).map_or(record.at().0, |&it| it.max(record.at().0));
+        // Whole hours, so that asking again a moment later gives the same scores.
+        let hours = (search.now.as_second().saturating_sub(touched) / 3600).clamp(0, 1 << 14);
+        let importance = effects.rated.get(&seq).copied().unwrap_or(record.row.importance);
+        [
+            RECENCY_PER_HOUR.powi(hours as i32),
+            f32::from(importance.saturating_sub(1)) / 9.0,
+            f32::from(record.row.trust()) / 3.0,
+        ]
+    });
+    std::array::from_fn(|it| (STANDING[it], values[it] * search.ranking.weight_of(STANDING[it])))
+}
+
+pub const STANDING: [Signal; 3] = [Signal::Recency, Signal::Importance, Signal::Trust];
