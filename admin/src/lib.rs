@@ -11,6 +11,7 @@ mod failure;
 mod options;
 mod output;
 mod progress;
+mod searching;
 mod table;
 
 use std::ffi::OsString;

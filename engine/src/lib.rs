@@ -80,6 +80,7 @@ pub use mnemolog_events::{
     Detail, Episode, EpisodeDetail, Fact, FactDetail, FactStatus, Id, Invalid, Item, Kind, Labels,
     Memory, Metadata, Role, Run, SummaryDetail, SummaryForm, Timestamp, ToolCall, Trust, Writer,
 };
+pub use mnemolog_index::{Explanation, Ranking, Signal};
 pub use name::Name;
 pub use notes::{NoteBatch, Notes};
 pub use recall::{Hit, Query};

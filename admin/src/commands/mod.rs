@@ -10,6 +10,7 @@ mod backup;
 mod completions;
 mod consolidate;
 mod embedder;
+mod eval;
 mod export;
 mod forget;
 mod import;
@@ -53,6 +54,7 @@ commands! {
     Export => export,
     Log => log,
     Why => why,
+    Eval => eval,
     Stats => stats,
     Users => users,
     Verify => verify,

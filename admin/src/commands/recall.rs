@@ -1,94 +1,88 @@
 //! `mnemolog recall`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use mnemolog::{Kind, Query, Store, Timestamp};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use mnemolog::{Hit, Query};
+use serde::Serialize;
 
 use crate::app::App;
 use crate::arguments;
 use crate::failure::Result;
 use crate::output::memory_row;
+use crate::searching::{SearchOptions, read_questions};
 
 const EXAMPLES: &str = "\
 Examples:
-  mnemolog recall \"which package manager?\" -k 3
+  mnemolog recall \"which package manager?\" -k 3 --explain
   mnemolog recall deploys --since 2026-04-01 --where repo=shop
+  mnemolog recall \"how do we release?\" --shared team:platform --floor 0.3
   mnemolog recall --batch questions.jsonl --kind episode --json";
 
 /// Find the memories that best answer a query
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A question, or a few words
+    /// A question, or a few words; - reads standard input
     #[arg(required_unless_present = "batch")]
     query: Option<String>,
     /// Answer each line of a file: {"user", "query"}, and "vector" if you have one
     #[arg(long, value_name = "FILE", conflicts_with = "query")]
     batch: Option<PathBuf>,
-    /// The most hits
-    #[arg(short = 'k', long = "limit", value_name = "N", default_value_t = 10)]
-    limit: usize,
-    /// Only this kind of memory, such as episode or fact; may be repeated
+    /// Show each signal's share of each score
     #[arg(long)]
-    kind: Vec<Kind>,
-    /// Only from this time on
-    #[arg(long, value_name = "T", value_parser = arguments::time)]
-    since: Option<Timestamp>,
-    /// Only before this time
-    #[arg(long, value_name = "T", value_parser = arguments::time)]
-    until: Option<Timestamp>,
-    /// Only of this session
-    #[arg(long, value_name = "S")]
-    session: Option<String>,
-    /// Only where this field of the metadata has this value; may be repeated
-    #[arg(long = "where", value_name = "NAME=VALUE", value_parser = arguments::field)]
-    fields: Vec<(String, Value)>,
+    explain: bool,
+    #[command(flatten)]
+    search: SearchOptions,
 }
 
-#[derive(Deserialize)]
-struct Question {
-    user: Option<String>,
-    query: String,
-    vector: Option<Vec<f32>>,
-}
-
-impl Args {
-    fn query(&self, text: &str, app: &App) -> Query {
-        let query = app.scoped(Query::new(text).limit(self.limit), Query::scope);
-        let query = self.kind.iter().copied().fold(query, Query::kind);
-        let query = self.since.into_iter().fold(query, Query::since);
-        let query = self.until.into_iter().fold(query, Query::until);
-        let query = self.session.iter().fold(query, Query::session);
-        self.fields.iter().fold(query, |query, (name, value)| query.metadata(name, value.clone()))
-    }
+#[derive(Serialize)]
+struct Answer {
+    hits: Vec<Hit>,
 }
 
 pub fn run(args: Args, app: &App) -> Result {
+    let explained = |query: Query| if args.explain { query.explain() } else { query };
+    let Some(path) = &args.batch else {
+        let text = arguments::text(args.query.unwrap_or_default())?;
+        let query = explained(args.search.query(&text, app));
+        return show(&app.user(&app.store_to_read()?)?.recall(query)?, app);
+    };
+    let questions = read_questions(path, |_| Ok(()))?;
     let store = app.store_to_read()?;
-    if let Some(path) = &args.batch {
-        return batch(path, &args, &store, app);
-    }
-    let hits =
-        app.user(&store)?.recall(args.query(args.query.as_deref().unwrap_or_default(), app))?;
-    app.out.list(&hits, &["ID", "WHEN", "WHAT", "TEXT"], |hit| memory_row(&hit.memory))
+    args.search.answer(&questions, (&store, app), explained, |question, (), hits| {
+        if app.out.json {
+            return app.out.json_line(&Answer { hits });
+        }
+        app.out.line(&format!("? {}", question.query))?;
+        show(&hits, app)
+    })
 }
 
-fn batch(path: &Path, args: &Args, store: &Store, app: &App) -> Result {
-    let mut questions: Vec<Question> = Vec::new();
-    mnemolog_formats::read_json(&path.to_string_lossy(), arguments::reader(path)?, &mut |line| {
-        let shape = "a line needs a text as \"query\", and may have \"user\" and \"vector\"";
-        questions.push(serde_json::from_value(line).map_err(|_| shape)?);
-        Ok(())
-    })?;
-    for Question { user, query: text, vector } in questions {
-        let query = vector.into_iter().fold(args.query(&text, app), Query::vector);
-        let hits = store.user(user.as_deref().unwrap_or(app.options.user_id()))?.recall(query)?;
-        app.out.one(&json!({ "hits": hits }), |_| format!("? {text}"))?;
-        if !app.out.json {
-            app.out.table(&[], hits.iter().map(|hit| memory_row(&hit.memory)).collect())?;
-        }
+fn show(hits: &[Hit], app: &App) -> Result {
+    if app.out.json {
+        return hits.iter().try_for_each(|hit| app.out.json_line(hit));
     }
-    Ok(())
+    let rows = hits.iter().flat_map(|hit| std::iter::once(row(hit)).chain(explanation_row(hit)));
+    app.out.table(&["ID", "WHEN", "WHAT", "TEXT"], rows.collect())
+}
+
+fn row(hit: &Hit) -> Vec<String> {
+    let mut row = memory_row(&hit.memory);
+    if hit.outdated && hit.memory.fact().is_none() {
+        row[2] += ", outdated";
+    }
+    if let Some(space) = &hit.shared {
+        row[2] += &format!(" in {space}");
+    }
+    row
+}
+
+/// As in `1.04 = words 0.61 + date 0.40 + importance 0.02 (relevance 0.55)`.
+fn explanation_row(hit: &Hit) -> Option<Vec<String>> {
+    let mut shares: Vec<_> = hit.explanation?.shares().filter(|it| it.1.abs() >= 0.005).collect();
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let shares: Vec<_> =
+        shares.iter().map(|(signal, share)| format!("{signal} {share:.2}")).collect();
+    let sum = format!("{:.2} = {} (relevance {:.2})", hit.score, shares.join(" + "), hit.relevance);
+    Some(vec![String::new(), String::new(), String::new(), sum])
 }

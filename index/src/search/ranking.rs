@@ -93,11 +93,12 @@ impl FromStr for Signal {
 pub struct Ranking {
     weights: [f32; SIGNALS],
     /// Whether the score is the cosine itself.
-    pub(crate) by_cosine: bool,
+    #[doc(hidden)]
+    pub by_cosine: bool,
     /// Whether every vector is compared, however many there are.
     #[doc(hidden)]
     pub exact: bool,
-    /// The least [`Scored::relevance`](crate::Scored::relevance) of a hit.
+    /// The least relevance of a hit.
     #[doc(hidden)]
     pub floor: f32,
 }
