@@ -43,7 +43,7 @@ pub struct Options {
     embedder_width: Option<usize>,
     /// Consolidate with this chat model too
     #[arg(long, global = true, env = "MNEMOLOG_CHAT_MODEL", value_name = "MODEL", help_heading = MODELS, hide_short_help = true)]
-    chat_model: Option<String>,
+    pub chat_model: Option<String>,
     /// Its OpenAI-compatible endpoint; its key is read from MNEMOLOG_CHAT_KEY
     #[arg(long, global = true, env = "MNEMOLOG_CHAT_URL", value_name = "URL", help_heading = MODELS, hide_short_help = true)]
     chat_url: Option<String>,

@@ -69,6 +69,7 @@ pub use erasure::{Forget, Preview, Receipt};
 pub use error::{Error, ErrorKind, Result};
 pub use import::{Imported, Importer};
 pub use listing::Listing;
+pub use mnemolog_compactor::Contradiction;
 pub use mnemolog_context::{LeftOut, Message, Prompt};
 #[doc(hidden)]
 pub use mnemolog_events::time::parse as parse_time;
@@ -85,6 +86,7 @@ pub use name::Name;
 pub use notes::{NoteBatch, Notes};
 pub use recall::{Hit, Query};
 pub use reminders::{Delivery, Subscription};
+pub use rules::Drift;
 pub use salvage::Salvaged;
 pub use settings::Failure;
 pub use store::Store;

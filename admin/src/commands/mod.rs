@@ -9,6 +9,7 @@ mod anchor;
 mod backup;
 mod completions;
 mod consolidate;
+mod context;
 mod embedder;
 mod eval;
 mod export;
@@ -16,10 +17,13 @@ mod forget;
 mod import;
 mod ledger;
 mod log;
+mod note;
 mod recall;
 mod remember;
+mod reminder;
 mod replay;
 mod restore;
+mod rule;
 mod salvage;
 mod stats;
 mod users;
@@ -48,6 +52,10 @@ macro_rules! commands {
 commands! {
     Remember => remember,
     Recall => recall,
+    Context => context,
+    Rule => rule,
+    Reminder => reminder,
+    Note => note,
     Consolidate => consolidate,
     Forget => forget,
     Import => import,

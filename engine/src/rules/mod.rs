@@ -1,11 +1,13 @@
 //! Rules: instructions, procedures and lessons, in versions that an operator approves.
 
+mod drift;
 mod editor;
 mod lessons;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+pub use drift::Drift;
 use editor::Editor;
 pub(crate) use lessons::propose_lessons;
 use mnemolog_events::{

@@ -1,0 +1,52 @@
+//! `mnemolog context`
+
+use mnemolog::Context;
+
+use crate::app::App;
+use crate::arguments;
+use crate::failure::Result;
+use crate::output::tell;
+
+const EXAMPLES: &str = "\
+Examples:
+  mnemolog context \"install the deps\" --budget 800 --session monday
+  mnemolog context --scope shop --shared team:web";
+
+/// Print what to put before a model: rules, profile, reminders, memories and turns
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// What to recall memories for; `-` reads it from standard input
+    query: Option<String>,
+    /// The most tokens, as tiktoken's o200k_base counts them
+    #[arg(long, value_name = "N", default_value_t = 2000)]
+    budget: usize,
+    /// Add this session's summary and latest turns
+    #[arg(long, value_name = "S")]
+    session: Option<String>,
+    /// Add the rules, facts and documents of this shared space; may be repeated
+    #[arg(long, value_name = "SPACE", value_parser = arguments::name)]
+    shared: Vec<String>,
+    /// Leave out the turns that overflow, in place of folding them into the summary
+    #[arg(long)]
+    no_fold: bool,
+}
+
+pub fn run(args: Args, app: &App) -> Result {
+    let query = args.query.map(arguments::text).transpose()?.unwrap_or_default();
+    let context = app.scoped(Context::new(query).budget(args.budget), Context::scope);
+    let context = args.session.into_iter().fold(context, Context::session);
+    let context = args.shared.into_iter().fold(context, Context::shared);
+    let context = if args.no_fold { context.without_folding() } else { context };
+
+    let prompt = app.user(&app.store_to_read()?)?.context(context)?;
+    if app.out.json {
+        return app.out.json_line(&prompt);
+    }
+    app.out.text(&prompt.text)?;
+    if !prompt.left_out.is_empty() {
+        app.out.flush()?;
+        tell(format!("note: {} tokens; left out {}", prompt.tokens, prompt.left_out));
+    }
+    Ok(())
+}

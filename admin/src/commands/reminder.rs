@@ -1,0 +1,228 @@
+//! `mnemolog reminder`
+
+use std::time::Duration;
+
+use clap::ArgGroup;
+use jiff::{Span, SpanRelativeTo};
+use mnemolog::{Id, Memory, Name, Reminder, Role, Timestamp, Trigger, Watch};
+use serde_json::{Value, json};
+
+use crate::app::{App, tidy_up};
+use crate::arguments;
+use crate::failure::{Failure, Result};
+use crate::output::{count, time};
+
+const EXAMPLES: &str = "\
+Examples:
+  mnemolog reminder set \"Renew the certificate\" --at 2027-03-01T09:00Z
+  mnemolog reminder take --all-users --lease 5m --json";
+
+const SET_EXAMPLES: &str = "\
+Examples:
+  mnemolog reminder set \"Check the build\" --in 20m
+  mnemolog reminder set \"Send the report\" --cron \"0 9 * * MON\" --zone Europe/Oslo
+  mnemolog reminder set \"Announce it\" --on-signal released
+  mnemolog reminder set \"Mention the visa\" --on-text Japan --on-role user";
+
+/// Set reminders for a time, a schedule or an event, and take those that are due
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Set a reminder
+    #[command(after_help = SET_EXAMPLES)]
+    Set(Box<NewReminder>),
+    /// List the reminders that are not done, the soonest first
+    #[command(after_help = "Example:\n  mnemolog reminder list --due")]
+    List {
+        /// Only those that are due and that no worker has
+        #[arg(long)]
+        due: bool,
+    },
+    /// Take due reminders. Each is delivered again unless it is acknowledged within the lease
+    #[command(after_help = "Example:\n  mnemolog reminder take --all-users --lease 10m --json")]
+    Take {
+        /// How long nobody else gets them, such as 30s or 5m
+        #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "5m")]
+        lease: Duration,
+        /// The most reminders
+        #[arg(short = 'k', long, value_name = "N", default_value_t = 100)]
+        limit: usize,
+        /// Take those of every user
+        #[arg(long)]
+        all_users: bool,
+    },
+    /// Say that a due reminder has been dealt with
+    #[command(after_help = "Example:\n  mnemolog reminder ack 9f3a61c07be24d15-43 --user ana")]
+    Ack {
+        /// The id of the delivery, or of the reminder
+        id: Id,
+    },
+    /// Delete a reminder
+    #[command(after_help = "Example:\n  mnemolog reminder cancel 9f3a61c07be24d15-42")]
+    Cancel { id: Id },
+    /// Make the reminders that wait for a signal due
+    #[command(after_help = "Example:\n  mnemolog reminder signal released")]
+    Signal { name: String },
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("trigger").conflicts_with("Conditions"))]
+struct NewReminder {
+    /// What to do; `-` reads it from standard input
+    text: String,
+    /// Once, at this time. A time with no zone is UTC
+    #[arg(long, group = "trigger", value_name = "T", value_parser = arguments::time)]
+    at: Option<Timestamp>,
+    /// Once, after this long, such as 20m or 3d
+    #[arg(long = "in", group = "trigger", value_name = "DURATION", value_parser = duration)]
+    after: Option<Duration>,
+    /// On a schedule: minute, hour, day, month and weekday
+    #[arg(long, group = "trigger", value_name = "SCHEDULE")]
+    cron: Option<String>,
+    /// The schedule's time zone, such as Europe/Oslo; by default, UTC
+    #[arg(long, requires = "cron", conflicts_with_all = ["at", "after", "on_signal"])]
+    zone: Option<String>,
+    /// When this signal is sent
+    #[arg(long, group = "trigger", value_name = "NAME")]
+    on_signal: Option<String>,
+    #[command(flatten)]
+    conditions: Option<Conditions>,
+    /// Wait for the signal or episode again after each delivery
+    #[arg(long)]
+    repeat: bool,
+    /// Makes the write idempotent: the same key and content lands once
+    #[arg(long, value_name = "K", conflicts_with = "after")]
+    key: Option<String>,
+    /// A field for the worker that takes it; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = arguments::field)]
+    metadata: Vec<(String, Value)>,
+    /// When it lapses, delivered or not
+    #[arg(long, value_name = "T", value_parser = arguments::time)]
+    expires: Option<Timestamp>,
+}
+
+#[derive(clap::Args)]
+struct Conditions {
+    /// When a new episode contains this text, in any letter case
+    #[arg(long, value_name = "TEXT")]
+    on_text: Option<String>,
+    /// When a new episode has this role
+    #[arg(long, value_name = "R")]
+    on_role: Option<Role>,
+    /// When a new episode is of this session
+    #[arg(long, value_name = "S")]
+    on_session: Option<String>,
+    /// When a new episode is a run of this task
+    #[arg(long, value_name = "TASK")]
+    on_task: Option<String>,
+    /// When a new episode is a run with this outcome
+    #[arg(long, value_name = "OUTCOME")]
+    on_outcome: Option<String>,
+    /// When a new episode has this metadata. An episode must meet all of these conditions
+    #[arg(long, value_name = "NAME=VALUE", value_parser = arguments::field)]
+    on_metadata: Vec<(String, Value)>,
+}
+
+pub fn run(args: Args, app: &App) -> Result {
+    let scope = app.options.scope.as_deref();
+    match args.action {
+        Action::Set(new) => set(*new, app),
+        Action::List { due } => {
+            let user = app.user(&app.store_to_read()?)?;
+            let reminders = if due { user.due_reminders(scope) } else { user.reminders(scope) }?;
+            app.out.list(&reminders, &["ID", "WHEN", "TEXT"], |memory| {
+                vec![memory.id.to_string(), when(memory), memory.text.clone()]
+            })
+        }
+        Action::Take { lease, limit, all_users } => {
+            let store = app.store_to_read()?;
+            let taken = if all_users {
+                store.take_reminders(lease, limit)?
+            } else {
+                app.user(&store)?.take_reminders(lease, limit)?
+            };
+            app.out.list(&taken, &["DELIVERY", "USER", "DUE", "ATTEMPT", "TEXT"], |it| {
+                let (id, attempt) = (it.id.to_string(), it.attempt.to_string());
+                vec![id, it.user.clone(), time(it.due), attempt, it.reminder.text.clone()]
+            })
+        }
+        Action::Ack { id } => {
+            app.user(&app.existing_store()?)?.acknowledge(id)?;
+            app.out.one(&json!({"acknowledged": id}), |_| format!("Acknowledged {id}"))
+        }
+        Action::Cancel { id } => {
+            let user = app.user(&app.existing_store()?)?;
+            user.cancel_reminder(id)?;
+            tidy_up(&[user]);
+            app.out.one(&json!({"cancelled": id}), |_| format!("Cancelled {id}"))
+        }
+        Action::Signal { name } => {
+            let signal = app.scoped(Name::new(name), Name::scope);
+            let fired = app.user(&app.store_to_read()?)?.signal(signal)? as u64;
+            app.out.one(&json!({"fired": fired}), |_| format!("Fired {}", count(fired, "reminder")))
+        }
+    }
+}
+
+fn set(new: NewReminder, app: &App) -> Result {
+    let trigger = if let Some(at) = new.at {
+        Trigger::At(at)
+    } else if let Some(after) = new.after {
+        #[expect(clippy::disallowed_methods, reason = "the caller means the real clock")]
+        let at = Timestamp::now().checked_add(after);
+        Trigger::At(at.map_err(|_| Failure::wrong_input("that is past the year 9999"))?)
+    } else if let Some(schedule) = new.cron {
+        Trigger::Cron { schedule, zone: new.zone.unwrap_or_else(|| "UTC".into()) }
+    } else if let Some(signal) = new.on_signal {
+        Trigger::Signal(signal)
+    } else if let Some(conditions) = new.conditions {
+        Trigger::Episode(conditions.into())
+    } else {
+        return Err(Failure::wrong_input("say when, with --at, --in, --cron or an --on- option"));
+    };
+    let mut reminder =
+        app.scoped(Reminder::new(trigger, arguments::text(new.text)?), Reminder::scope);
+    (reminder.repeating, reminder.labels.key) = (new.repeat, new.key);
+    reminder.labels.metadata.extend(new.metadata);
+    reminder.labels.expires = new.expires;
+    reminder.validate().map_err(Failure::wrong_input)?;
+
+    let memory = app.user(&app.store_to_write()?)?.remind(reminder)?;
+    app.out.one(&memory, |memory| format!("Set {} for {}", memory.id, when(memory)))
+}
+
+impl From<Conditions> for Watch {
+    fn from(conditions: Conditions) -> Self {
+        let mut watch = Self::new();
+        (watch.containing, watch.role) = (conditions.on_text, conditions.on_role);
+        (watch.task, watch.outcome) = (conditions.on_task, conditions.on_outcome);
+        watch.session = conditions.on_session;
+        watch.metadata.extend(conditions.on_metadata);
+        watch
+    }
+}
+
+fn when(memory: &Memory) -> String {
+    let Some(reminder) = memory.reminder() else { return String::new() };
+    let trigger = match &reminder.trigger {
+        Trigger::Cron { schedule, zone } => Some(format!("{schedule} in {zone}")),
+        Trigger::Signal(signal) => Some(format!("signal {signal}")),
+        Trigger::Episode(watch) => Some(format!("an episode like {}", json!(watch))),
+        _ => None,
+    };
+    let lease = reminder.lease_until.map(|until| format!("taken until {}", time(until)));
+    [reminder.due.map(time), trigger, lease].into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let span =
+        text.parse::<Span>().and_then(|it| it.to_duration(SpanRelativeTo::days_are_24_hours()));
+    let duration = span.ok().filter(|it| it.is_positive()).map(|it| it.unsigned_abs());
+    duration.ok_or_else(|| "write it as 30s, 5m, 2h or 3d".into())
+}
