@@ -43,6 +43,8 @@ pub struct Importer {
     waiting_bytes: usize,
     waiting_for_model: usize,
     new_ids: HashMap<String, NewIds>,
+    /// Each user's earlier episodes that have no key, by content, for exported ones to match.
+    unkeyed: HashMap<String, HashMap<u128, Vec<Id>>>,
     /// What each key was checked with, by a hash of the user and the key.
     checked: HashMap<u128, Digest>,
     space: Option<Space>,
@@ -67,6 +69,7 @@ impl Store {
             waiting_bytes: 0,
             waiting_for_model: 0,
             new_ids: HashMap::new(),
+            unkeyed: HashMap::new(),
             checked: HashMap::new(),
             space: None,
             totals: Imported::default(),
@@ -96,7 +99,13 @@ impl Importer {
         let stored = match item {
             Item::Episode(episode) => return self.hold(&user, episode, None),
             Item::Exported(memory) => match Episode::from_exported(&memory) {
-                Some(episode) => return self.hold(&user, episode, Some(memory.id)),
+                Some(episode) => match self.take_twin(&user, &episode)? {
+                    Some(twin) => {
+                        self.new_ids.entry(user.id().into()).or_default().insert(memory.id, twin);
+                        Stored { id: twin, fresh: false }
+                    }
+                    None => return self.hold(&user, episode, Some(memory.id)),
+                },
                 None => self.flush(user.id()).and_then(|()| self.add_exported(&user, memory))?,
             },
             Item::Fact(fact) => self.flush(user.id()).and_then(|()| facts::import(&user, fact))?,
@@ -155,6 +164,31 @@ impl Importer {
                 None => Ok(()),
             }
         })
+    }
+
+    /// A stored episode that this exported one repeats, though it has no key. Each is matched
+    /// once, so that two equal turns stay two.
+    fn take_twin(&mut self, user: &User, episode: &Episode) -> Result<Option<Id>> {
+        if episode.labels.key.is_some() {
+            return Ok(None);
+        }
+        let identity = |episode: &Episode| {
+            let Digest { content, at, role, importance } = Digest::of(episode);
+            hash(&(content, at, role, importance))
+        };
+        if !self.unkeyed.contains_key(user.id()) {
+            let mut stored: HashMap<u128, Vec<Id>> = HashMap::new();
+            for memory in user.export() {
+                let memory = memory?;
+                let Some(episode) = Episode::from_exported(&memory) else { break };
+                if episode.labels.key.is_none() {
+                    stored.entry(identity(&episode)).or_default().push(memory.id);
+                }
+            }
+            stored.values_mut().for_each(|twins| twins.reverse());
+            self.unkeyed.insert(user.id().into(), stored);
+        }
+        Ok(self.unkeyed.get_mut(user.id()).and_then(|it| it.get_mut(&identity(episode))?.pop()))
     }
 
     fn hold(&mut self, user: &User, episode: Episode, old_id: Option<Id>) -> Result<()> {

@@ -78,7 +78,6 @@ pub(super) fn fill(episode: &mut Episode, content: Value, sink: &mut Sink) -> Re
     episode.text = match content {
         Value::Null => String::new(),
         Value::String(text) => text,
-        Value::Number(number) => number.to_string(),
         Value::Array(parts) => texts(&parts, sink).join("\n\n"),
         Value::Object(_) if episode.role == Some(Role::Tool) => content.to_string(),
         _ => return malformed("\"text\" is not text"),

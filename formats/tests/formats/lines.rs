@@ -41,6 +41,7 @@ fn a_bad_line_is_named_by_its_number_and_never_quoted() {
         ("secret", "not a JSON object"),
         ("[1, 2]", "not a JSON object"),
         (r#"{"session": "secret"}"#, "neither"),
+        (r#"{"text": 7}"#, "not text"),
         (r#"{"text": " "}"#, "neither"),
         (r#"{"text": "a", "at": "secret"}"#, "\"at\" is not a time"),
         (r#"{"text": "a", "role": "secret"}"#, "role must be"),
