@@ -16,7 +16,11 @@ mod table;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::prelude::*;
 
 use crate::app::App;
 use crate::commands::Command;
@@ -44,13 +48,29 @@ struct CommandLine {
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let CommandLine { command, options } = match CommandLine::try_parse_from(args) {
         Ok(line) => line,
+        Err(usage) if usage.kind() == ErrorKind::MissingSubcommand => {
+            output::tell(CommandLine::command().render_help());
+            return failure::WRONG_INPUT;
+        }
         Err(usage) => {
             // There is nobody to tell that the help could not be printed.
             let _ = usage.print();
             return if usage.use_stderr() { failure::WRONG_INPUT } else { 0 };
         }
     };
+    if options.verbose {
+        trace();
+    }
     let app = App::new(options);
     let outcome = command.run(&app);
     outcome.and(app.out.flush()).map_or_else(failure::Failure::report, |()| 0)
+}
+
+/// Shows our own spans only, since a library's may quote what passes through it.
+fn trace() {
+    let ours = Targets::new().with_target("mnemolog", LevelFilter::DEBUG);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    let lines = lines.with_span_events(FmtSpan::CLOSE).with_filter(ours);
+    // It fails if the program that called `run` has a subscriber, which then gets the spans.
+    let _ = tracing_subscriber::registry().with(lines).try_init();
 }

@@ -34,9 +34,12 @@ pub struct Options {
     /// Change no byte of the store, which may be in a read-only folder
     #[arg(long, global = true)]
     pub read_only: bool,
+    /// Say what the store does, and how long it takes; never a memory's text
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
 
     /// An OpenAI-compatible endpoint for --embedder; its key is read from MNEMOLOG_EMBEDDER_KEY
-    #[arg(long, global = true, env = "MNEMOLOG_EMBEDDER_URL", value_name = "URL", help_heading = MODELS, hide_short_help = true)]
+    #[arg(long, global = true, env = "MNEMOLOG_EMBEDDER_URL", hide_env_values = true, value_name = "URL", help_heading = MODELS, hide_short_help = true)]
     embedder_url: Option<String>,
     /// How many values that model's vectors have
     #[arg(long, global = true, env = "MNEMOLOG_EMBEDDER_WIDTH", value_name = "N", help_heading = MODELS, hide_short_help = true)]
@@ -45,7 +48,7 @@ pub struct Options {
     #[arg(long, global = true, env = "MNEMOLOG_CHAT_MODEL", value_name = "MODEL", help_heading = MODELS, hide_short_help = true)]
     pub chat_model: Option<String>,
     /// Its OpenAI-compatible endpoint; its key is read from MNEMOLOG_CHAT_KEY
-    #[arg(long, global = true, env = "MNEMOLOG_CHAT_URL", value_name = "URL", help_heading = MODELS, hide_short_help = true)]
+    #[arg(long, global = true, env = "MNEMOLOG_CHAT_URL", hide_env_values = true, value_name = "URL", help_heading = MODELS, hide_short_help = true)]
     chat_url: Option<String>,
     /// The folder of a cross-encoder to rerank with
     #[arg(long, global = true, env = "MNEMOLOG_RERANKER", value_name = "DIR", help_heading = MODELS, hide_short_help = true)]

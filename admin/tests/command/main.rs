@@ -6,7 +6,6 @@ mod audit;
 #[cfg(unix)]
 mod docs;
 mod erasure;
-mod journey;
 mod manners;
 mod shell;
 mod transfer;

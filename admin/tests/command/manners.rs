@@ -117,3 +117,9 @@ fn read_only_changes_no_byte() {
     assert!(shell.fails("--read-only remember wasps", 2).contains("read-only"));
     assert_eq!(shell.files("store"), before);
 }
+
+#[test]
+fn verbose_shows_spans_and_no_text() {
+    let ran = Shell::new().run("remember walnuts --verbose");
+    assert!(ran.err.contains("open") && !ran.err.contains("walnuts"), "{ran:?}");
+}
