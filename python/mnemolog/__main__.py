@@ -1,0 +1,16 @@
+"""The `mnemolog` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    # Python's handler would wait for the command to return before it acted on Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.run_command(sys.argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

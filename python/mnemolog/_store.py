@@ -1,0 +1,246 @@
+"""The store, and the calls that span users."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import logging
+import os
+import weakref
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Literal
+
+from . import _native, models
+from ._errors import BusyError
+from ._loop import wait_for
+from ._user import User
+from .results import Copied, Delivery, Receipt, Report, Salvaged, Stats
+from .types import Id, Path, Seconds
+
+_logger = logging.getLogger("mnemolog")
+_opened: weakref.WeakSet[Store] = weakref.WeakSet()
+
+
+class Store:
+    """A folder of memories, with one log for each user.
+
+    Any number of threads and processes may have it open. It goes on working in a child of
+    `fork`, and it can be pickled, which opens it again, if its models can be.
+
+    Args:
+        path: The folder. By default `MNEMOLOG_STORE`, or else the command's own default.
+        embedder: One of `mnemolog.models`, a function from texts to vectors, or a LangChain
+            embedder. `None` loads no model: recall goes by words and by supplied vectors.
+        switch_embedder: Makes `embedder` the store's model, whatever that was.
+        chat_model: Also consolidates with this.
+        reranker: Lets `recall` rerank its best hits.
+        token_counter: Measures a context's budget.
+        background: Whether to run the compaction thread. Without it, call `upkeep`.
+        wait_for_model: Whether a call waits for the embedder's download, or goes by words.
+        cache_bytes: Caps the memory that open users' views take.
+        lock_timeout: How long to wait for another writer of the same user.
+        on_warning: Hears of what does not fail a call. By default, the `mnemolog` logger does.
+    """
+
+    def __init__(
+        self,
+        path: Path | None = None,
+        *,
+        embedder: models.AnyEmbedder | Literal["default"] | None = "default",
+        switch_embedder: bool = False,
+        chat_model: models.AnyChatModel | None = None,
+        reranker: models.AnyReranker | None = None,
+        token_counter: models.TokenCounter = "o200k_base",
+        background: bool = True,
+        read_only: bool = False,
+        create: bool = True,
+        wait_for_model: bool = True,
+        cache_bytes: int = 256 << 20,
+        lock_timeout: Seconds = 30,
+        on_warning: Callable[[str], object] | None = None,
+    ) -> None:
+        if path is None:
+            path = os.environ.get("MNEMOLOG_STORE") or _native.default_path()
+        self.path = _location(path)
+        """Where the store is."""
+        plain = {
+            "background": background,
+            "read_only": read_only,
+            "create": create,
+            "wait_for_model": wait_for_model,
+            "cache_bytes": cache_bytes,
+            "lock_timeout": lock_timeout,
+            "on_warning": on_warning or _warn,
+        }
+        self._options: dict[str, Any] = plain | {
+            "embedder": embedder,
+            "chat_model": chat_model,
+            "reranker": reranker,
+            "token_counter": token_counter,
+        }
+        chosen: Any = embedder
+        if embedder == "default":
+            chosen = models.LocalEmbedder() if switch_embedder else None
+        given = {
+            "models": models._load_all(chosen, reranker, chat_model, token_counter),
+            "no_embedder": embedder is None,
+            "switch_embedder": switch_embedder,
+        }
+        self._native = _native.Store(self.path, plain | given)
+        _opened.add(self)
+
+    def user(self, id: str) -> User:
+        """A handle on one user's memory. Nothing is read or written until it is used."""
+        return User(self, id, self._native.user({"id": id}))
+
+    def users(self, prefix: str = "") -> list[str]:
+        """The ids of the users that start with `prefix`, in order."""
+        return self._native.users(prefix)
+
+    def forget_users(self, prefix: str) -> dict[str, Receipt]:
+        """Erases every user whose id starts with `prefix`, such as a tenant's `acme:`."""
+        return {user: Receipt(receipt) for user, receipt in self._native.forget_users(prefix)}
+
+    def take_reminders(self, *, lease: Seconds = 60, limit: int = 100) -> list[Delivery]:
+        """Takes due reminders of any user. Acknowledge each one before its lease runs out."""
+        return list(map(Delivery, self._native.take_reminders({"lease": lease, "limit": limit})))
+
+    def on_reminder(
+        self, handler: Callable[[Delivery], object], *, lease: Seconds = 60
+    ) -> Subscription:
+        """Calls `handler` on another thread with each reminder of any user, as it becomes due.
+
+        Returning acknowledges it. After an exception it comes again when the lease runs out.
+        """
+        native = self._native.on_reminder(
+            lambda delivery: wait_for(handler(Delivery(delivery))), {"lease": lease}
+        )
+        return Subscription(self, native)
+
+    def upkeep(self) -> None:
+        """Does now, for every user, all that the compaction thread would."""
+        self._native.upkeep()
+
+    def stats(self) -> Stats:
+        """The whole store's sizes and pending work."""
+        return Stats(self._native.stats())
+
+    def verify(self, *, anchor: Mapping[str, Any] | None = None) -> Report:
+        """Checks every log, and that each has only grown since `anchor`. Damage is in the report,
+        which is then false."""
+        return Report(self._native.verify({"anchor": anchor}))
+
+    def verify_receipt(self, receipt: Id) -> Report:
+        """Checks that the ledger holds this erasure, and that what it names is gone."""
+        id = receipt if isinstance(receipt, str) else receipt.id
+        return Report(self._native.verify_receipt(id))
+
+    def anchor(self) -> dict[str, Any]:
+        """The heads of all logs, as JSON. Keep it where the store's writers cannot change it."""
+        return self._native.anchor()
+
+    def replay(self) -> Stats:
+        """Drops every view and index file, and makes them again from the logs."""
+        return Stats(self._native.replay())
+
+    def salvage(self) -> list[Salvaged]:
+        """Rewrites each damaged log with all that can be read of it. Copy the folder first."""
+        return list(map(Salvaged, self._native.salvage()))
+
+    def backup(self, to: Path) -> Copied:
+        """Copies the store to a new place, checking every record. Writers can go on meanwhile."""
+        return Copied(self._native.backup(_location(to)))
+
+    def ledger(self) -> bytes:
+        """The ledger of erasures, for a later `restore`. It holds no text and no user's id."""
+        return self._native.ledger()
+
+    def close(self, timeout: Seconds = 10) -> None:
+        """Stops the store's threads, and refuses further calls. Every write is already durable.
+
+        `BusyError` means that the compaction thread is still in a model's call.
+        """
+        try:
+            self._stop_threads(timeout)
+        finally:
+            self._native.refuse_calls()
+
+    def _stop_threads(self, timeout: Seconds) -> None:
+        for subscription in _subscribed.copy():
+            if subscription._store is self:
+                subscription.stop()
+        self._native.stop_thread({"timeout": timeout})
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        # The thread stops by itself once the model returns.
+        with contextlib.suppress(BusyError):
+            self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Store, self.path, **self._options), ()
+
+    def __repr__(self) -> str:
+        return f"Store({self.path!r})"
+
+
+class Subscription:
+    """A thread that delivers reminders, until it is stopped or its store is closed."""
+
+    def __init__(self, store: Store, native: _native.Subscription) -> None:
+        self._store = store
+        self._native = native
+        self._process = os.getpid()
+        _subscribed.add(self)
+
+    def stop(self) -> None:
+        """Stops the deliveries, and waits for a handler that is under way."""
+        # A child of `fork` has no such thread, and would wait for ever.
+        if self._process == os.getpid():
+            self._native.stop()
+            _subscribed.discard(self)
+
+    def __enter__(self) -> Subscription:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+
+_subscribed: set[Subscription] = set()
+"""Keeps deliveries going when the caller holds neither the subscription nor its store."""
+
+
+def restore(backup: Path, to: Path, *, ledger: bytes | Literal["waived"]) -> Copied:
+    """Makes a new store from a backup, and erases from it all that a current `ledger` names.
+
+    With `"waived"`, what was erased after the backup was made comes back.
+    """
+    current = None if ledger == "waived" else ledger
+    return Copied(_native.restore(_location(backup), _location(to), current, {}))
+
+
+def _location(path: Path) -> str:
+    """Absolute, so that it holds in another working directory."""
+    text = os.fspath(path)
+    if "://" in text or not text:
+        return text
+    return os.path.abspath(os.path.expanduser(text))  # noqa: PTH100, PTH111
+
+
+def _warn(message: str) -> None:
+    _logger.warning("%s", message)
+
+
+@atexit.register
+def _stop_all_threads() -> None:
+    """The engine's threads call Python, so they must stop while it still runs."""
+    for store in list(_opened):
+        # The default model is not Python's, and its download is not worth waiting for.
+        options = store._options
+        calls_python = options["chat_model"] or options["embedder"] not in ("default", None)
+        with contextlib.suppress(BusyError):
+            store._stop_threads(10 if calls_python else 0.5)

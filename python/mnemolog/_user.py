@@ -1,0 +1,230 @@
+"""One user's memory: episodes, recall, prompts, erasure and audit."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._notes import Notes
+from ._reminders import Reminders
+from ._rules import Rules
+from .results import (
+    Episode,
+    LogRecord,
+    Memory,
+    Preview,
+    Prompt,
+    Provenance,
+    Receipt,
+    Salvaged,
+    Stats,
+    Window,
+)
+from .types import (
+    EpisodeDetails,
+    EpisodeFilters,
+    Filters,
+    Id,
+    NewEpisode,
+    Role,
+    Target,
+    Time,
+    Vector,
+)
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._store import Store
+
+
+class User(Notes, Rules, Reminders):
+    """One user's memory, from `Store.user`. It can be shared between threads.
+
+    Once that user is erased, a handle that has been used reads nothing and its writes are
+    refused, so that work under way cannot bring them back. A new handle starts a new memory.
+    """
+
+    def __init__(self, store: Store, id: str, native: _native.User, past: Time | None = None):
+        self.store = store
+        self.id = id
+        self._native = native
+        self._past = past
+
+    def remember(
+        self,
+        text: str = "",
+        *,
+        role: Role | None = None,
+        session: str | None = None,
+        at: Time | None = None,
+        vector: Vector | None = None,
+        **details: Unpack[EpisodeDetails],
+    ) -> str:
+        """Stores a message or a run, and returns its id. It is on disk when this returns."""
+        given = {"text": text, "role": role, "session": session, "at": at, "vector": vector}
+        return self._native.remember({**given, **details})
+
+    def remember_many(
+        self, episodes: Iterable[str | NewEpisode], *, vectors: Iterable[Vector] | None = None
+    ) -> list[str]:
+        """Stores several episodes in one commit: all of them, or none.
+
+        Each is a text, or a dict of the arguments of `remember`. `vectors` has a row for each.
+        """
+        given: Iterable[object] = episodes
+        if vectors is not None:
+            given = [
+                {**({"text": episode} if isinstance(episode, str) else episode), "vector": vector}
+                for episode, vector in zip(episodes, vectors, strict=True)
+            ]
+        return self._native.remember_all({"episodes": given})
+
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        vector: Vector | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Memory]:
+        """The memories that best answer a query, best first, each with its `score`."""
+        given = {"query": query, "limit": limit, "vector": vector, **filters}
+        return list(map(Memory._of, self._native.recall(given)))
+
+    def context(
+        self,
+        query: str = "",
+        *,
+        budget: int = 2000,
+        session: str | None = None,
+        scope: str | None = None,
+        shared: str | Iterable[str] = (),
+        vector: Vector | None = None,
+        fold: bool = True,
+    ) -> Prompt:
+        """A prompt of at most `budget` tokens: rules, profile, due reminders, pinned notes, what
+        answers the query, and the session's summary and latest turns.
+
+        `shared` names other users whose rules, facts and documents are added. Without `fold`,
+        turns that overflow the session's window are left out, and nothing is written.
+        """
+        given = {"query": query, "budget": budget, "session": session, "scope": scope}
+        more = {"shared": shared, "vector": vector, "without_folding": not fold}
+        return Prompt(self._native.context({**given, **more}))
+
+    def window(self, session: str, budget: int, *, scope: str | None = None) -> Window:
+        """A session's running summary and latest turns. If full, its older turns are folded."""
+        return Window(self._native.window({"name": session, "budget": budget, "scope": scope}))
+
+    def get(self, id: Id) -> Memory:
+        """The memory with this id. One that is erased or expired raises `NotFoundError`."""
+        return Memory._of(self._native.get({"id": id}))
+
+    def get_by_key(self, key: str) -> Memory | None:
+        """The memory that was written with this key, if there is one."""
+        found = self._native.get_by_key(key)
+        return None if found is None else Memory._of(found)
+
+    def memories(
+        self,
+        *,
+        limit: int = 100,
+        newest_first: bool = False,
+        after: Id | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Memory]:
+        """One page of memories, in order of time. `after` is the last of the page before."""
+        given = {"limit": limit, "newest_first": newest_first, "after": after, **filters}
+        return list(map(Memory._of, self._native.memories(given)))
+
+    def episodes(
+        self,
+        *,
+        limit: int = 100,
+        newest_first: bool = False,
+        after: Id | None = None,
+        **filters: Unpack[EpisodeFilters],
+    ) -> list[Episode]:
+        """One page of episodes, in order of time."""
+        given = {"limit": limit, "newest_first": newest_first, "after": after, **filters}
+        return list(map(Episode, self._native.memories({**given, "kind": "episode"})))
+
+    def mark_used(self, memories: Id | Iterable[Id]) -> None:
+        """Makes these memories' recency count from now. Recall itself writes nothing."""
+        self._native.mark_used({"memories": memories})
+
+    def forget(
+        self,
+        memories: Id | Iterable[Id] | None = None,
+        *,
+        defer_purge: bool = False,
+        **target: Unpack[Target],
+    ) -> Receipt:
+        """Erases memories and everything derived from them: by id, `key`, `session`, `matching`
+        or `all`. Forgetting what does not exist raises `NotFoundError`.
+
+        With `defer_purge` it returns once no read can see them, before their bytes are gone.
+        """
+        given = {"memories": memories, "defer_purge": defer_purge, **target}
+        return Receipt(self._native.forget(given))
+
+    def preview(
+        self, memories: Id | Iterable[Id] | None = None, **target: Unpack[Target]
+    ) -> Preview:
+        """What `forget` would take. It changes nothing."""
+        return Preview(self._native.preview({"memories": memories, **target}))
+
+    def receipts(self) -> list[Receipt]:
+        """The receipts for what was erased of this user, oldest first."""
+        return list(map(Receipt, self._native.receipts()))
+
+    def why(self, memory: Id) -> Provenance:
+        """Where a memory came from, as a tree."""
+        return Provenance(self._native.why({"memory": memory}))
+
+    def as_of(self, recorded: Time) -> User:
+        """A read-only handle on this memory as it stood at a time, less what is gone since."""
+        return User(self.store, self.id, self._native.as_of({"recorded": recorded}), recorded)
+
+    def log(self) -> Iterator[LogRecord]:
+        """Every record of the user's log, oldest first."""
+        return map(LogRecord, _items(self._native.log()))
+
+    def export(self) -> Iterator[Memory]:
+        """Every memory of every kind and scope. An import takes their `to_dict` back."""
+        return map(Memory._of, _items(self._native.export()))
+
+    def upkeep(self) -> None:
+        """Does now all that the compaction thread would for this user: purges, fills in vectors,
+        consolidates, and writes index files."""
+        self._native.upkeep()
+
+    def stats(self) -> Stats:
+        """This user's sizes and pending work."""
+        return Stats(self._native.stats())
+
+    def replay(self) -> Stats:
+        """Drops this user's views and index files, and makes them again from the log."""
+        return Stats(self._native.replay())
+
+    def salvage(self) -> Salvaged:
+        """Rewrites a damaged log with all that can be read of it. Copy the store's folder first."""
+        return Salvaged(self._native.salvage())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.store, self.id, self._past)
+
+    def __repr__(self) -> str:
+        return f"User({self.id!r})" + (f".as_of({self._past!r})" if self._past else "")
+
+
+def _reopen(store: Store, id: str, past: Time | None) -> User:
+    return store.user(id) if past is None else store.user(id).as_of(past)
+
+
+def _items(stream: _native.Stream) -> Iterator[dict[str, Any]]:
+    while page := stream.page():
+        yield from map(json.loads, page)

@@ -1,0 +1,316 @@
+"""What calls return. The fields are those of the command's JSON, and times are in UTC."""
+
+from __future__ import annotations
+
+import base64
+import json
+from datetime import datetime
+from typing import Any, Literal, TypeVar, cast
+
+from ._record import Record, Source
+from .types import Kind, Role, RuleForm, Trust
+
+_M = TypeVar("_M", bound="Memory")
+
+
+class Writer(Record):
+    """Who wrote a memory."""
+
+    trust: Trust
+    name: str | None
+    model: str | None
+
+
+class Memory(Record):
+    """A stored memory. Each kind has a subclass, with more fields."""
+
+    id: str
+    kind: Kind
+    text: str
+    at: datetime
+    """When it happened, or began to hold."""
+    recorded: datetime
+    """When it was stored."""
+    session: str | None
+    key: str | None
+    scope: str | None
+    metadata: dict[str, Any]
+    importance: int | None
+    expires: datetime | None
+    writer: Writer | None
+    sources: list[str]
+    """The ids of the memories that it derives from."""
+
+    _shown = "id text at"
+
+    @property
+    def score(self) -> float:
+        """How well it answers the query, if it is from `recall`; else 0."""
+        return self._source.get("score") or 0.0
+
+    @classmethod
+    def _of(cls: type[_M], source: Source) -> _M:
+        return cast(_M, _KINDS.get(source.get("kind"), Memory)(source))
+
+    def __repr__(self) -> str:
+        plain = super().__repr__()
+        return f"{plain[:-1]}, score={self.score:.3g})" if self.score else plain
+
+
+class ToolCall(Record):
+    """A tool that an assistant's message calls."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+class Episode(Memory):
+    """A message or a run."""
+
+    role: Role
+    speaker: str | None
+    task: str | None
+    inputs: Any
+    actions: Any
+    outcome: str | None
+    notes: str | None
+    tool_calls: list[ToolCall]
+    tool_call_id: str | None
+
+    _shown = "id role text at session"
+
+
+class Fact(Memory):
+    """That a subject's attribute has a value."""
+
+    subject: str
+    attribute: str
+    value: str
+    status: Literal["current", "disputed", "superseded"]
+    valid_from: datetime
+    valid_until: datetime | None
+    many: bool
+    confidence: float
+    trust: Trust
+    superseded_by: str | None
+    disputed_by: list[str]
+
+    _shown = "id subject attribute value status"
+
+
+class Summary(Memory):
+    """Stands for the episodes that it cites."""
+
+    form: Literal["session", "window", "insight"]
+
+
+class Rule(Memory):
+    """One version of an instruction, a procedure or a lesson."""
+
+    name: str
+    version: int
+    form: RuleForm
+    status: Literal["proposed", "approved", "retired", "rejected"]
+    steps: list[str]
+
+    _shown = "id name version status text"
+
+
+class Reminder(Memory):
+    """An intention."""
+
+    trigger: dict[str, Any]
+    repeating: bool
+    due: datetime | None
+    lease_until: datetime | None
+    done: bool
+
+    _shown = "id text trigger due"
+
+
+class Note(Memory):
+    """One version of a named document. `recorded` is when this version was stored."""
+
+    name: str
+    version: int
+    format: Literal["text", "json", "bytes"]
+    size: int
+    created: datetime
+    pinned: bool
+    searchable: bool
+    document: str | None
+
+    _shown = "id name version format size"
+
+    @property
+    def content(self) -> Any:
+        """The text, bytes or JSON value that was written, or `None` if the read left it out."""
+        if self.format == "bytes":
+            data = self._source.get("bytes") or b""
+            data = base64.b64decode(data) if isinstance(data, str) else data
+            return data if len(data) == self.size else None
+        if self.size and not self.text:
+            return None
+        return json.loads(self.text) if self.format == "json" else self.text
+
+
+_KINDS: dict[str, type[Memory]] = {
+    kind.__name__.lower(): kind for kind in (Episode, Fact, Summary, Rule, Reminder, Note)
+}
+
+
+class Prompt(Record):
+    """What to put before a model, as one text and as chat messages. Each keeps the budget."""
+
+    text: str
+    tokens: int
+    ids: list[str]
+    messages: list[dict[str, Any]]
+    """One system message and then the session's turns, as OpenAI's API takes them."""
+    stable: int
+    """How many UTF-8 bytes at the start vary with neither the query nor the turns."""
+    left_out: dict[str, int]
+    pressure: bool
+    """Whether the session's window will soon be folded."""
+
+    _shown = "text tokens"
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Window(Record):
+    """What a model is shown of a session."""
+
+    summary: list[Summary]
+    turns: list[Episode]
+    tokens: int
+    pressure: bool
+    folded: int
+
+
+class Delivery(Record):
+    """A due reminder that a worker has taken, until the lease runs out."""
+
+    id: str
+    user: str
+    reminder: Reminder
+    due: datetime
+    attempt: int
+    lease_until: datetime
+    cause: str | None
+
+
+class Receipt(Record):
+    """Proof of an erasure. It says nothing of whom or what."""
+
+    id: str
+    at: datetime
+    counts: dict[str, int]
+    purged: bool
+    still_stated_by: list[str]
+    """Episodes that still say what a forgotten fact did."""
+
+
+class Preview(Record):
+    """What an erasure would take."""
+
+    counts: dict[str, int]
+    ids: list[str]
+    still_stated_by: list[str]
+
+
+class Provenance(Record):
+    """A memory, and the memories behind it."""
+
+    id: str
+    memory: Memory | None
+    sources: list[Provenance]
+    saw: list[str]
+    replaced: list[Provenance]
+
+
+class LogRecord(Record):
+    """One record of a user's log. All but its text and session outlives an erasure."""
+
+    seq: int
+    id: str | None
+    recorded: datetime
+    kind: str
+    state: str
+    cites: list[int]
+    saw: list[int]
+    ends: list[int]
+    commitment: str
+    text: str | None
+    session: str | None
+    reason: str | None
+
+    _shown = "seq kind state text"
+
+
+class Finding(Record):
+    """One thing that a verification found."""
+
+    damage: bool
+    log: str | None
+    user: str | None
+    message: str
+
+
+class Report(Record):
+    """What a verification found."""
+
+    findings: list[Finding]
+    users: int
+    records: int
+    erasures: int
+
+    @property
+    def intact(self) -> bool:
+        """Whether no damage was found."""
+        return not any(finding.damage for finding in self.findings)
+
+    def __bool__(self) -> bool:
+        return self.intact
+
+
+class Failure(Record):
+    """A background job that failed."""
+
+    at: datetime
+    job: str
+    message: str
+
+
+class Stats(Record):
+    """The state of a store, or of one user."""
+
+    users: int
+    damaged_users: int
+    memories: dict[str, int]
+    records: int
+    log_bytes: int
+    index_bytes: int
+    cache_bytes: int
+    pending: dict[str, int]
+    embedder: dict[str, Any] | None
+    last_failure: Failure | None
+
+
+class Salvaged(Record):
+    """What salvaging one log did."""
+
+    log: str
+    user: str | None
+    records: int
+    lost: list[int]
+
+
+class Copied(Record):
+    """What a backup or a restore copied."""
+
+    users: int
+    records: int
+    erasures: int

@@ -1,0 +1,314 @@
+//! Reading Python's values as the engine's. No error here quotes the value.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mnemolog::{Id, Kind, Metadata, Role, RuleForm, Timestamp, Trust};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{
+    PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMemoryView, PyString, PyTuple,
+};
+use serde::de::DeserializeOwned;
+use serde_json::{Number, Value};
+
+use crate::call::invalid;
+
+/// Deeper than the engine allows, and shallow enough to stop at a value that contains itself.
+const DEEPEST: usize = 128;
+
+pub trait Argument: Sized {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self>;
+}
+
+/// A call's arguments, by name. `None` stands for one that was not given.
+pub struct Arguments<'py>(Bound<'py, PyDict>);
+
+impl<'py> FromPyObject<'_, 'py> for Arguments<'py> {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Self::of(&value)
+    }
+}
+
+impl<'py> Arguments<'py> {
+    pub fn of(value: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let given = PyDict::new(value.py());
+        for (name, value) in value.cast::<PyDict>().map_err(|_| expected("a dict", value))? {
+            if !value.is_none() {
+                given.set_item(name, value)?;
+            }
+        }
+        Ok(Self(given))
+    }
+
+    pub fn py(&self) -> Python<'py> {
+        self.0.py()
+    }
+
+    pub fn take<T: Argument>(&self, name: &str) -> PyResult<Option<T>> {
+        if self.0.is_empty() {
+            return Ok(None);
+        }
+        let Some(value) = self.0.get_item(name)? else { return Ok(None) };
+        self.0.del_item(name)?;
+        T::read(&value).map(Some).map_err(|error| named(self.py(), name, error))
+    }
+
+    pub fn need<T: Argument>(&self, name: &str) -> PyResult<T> {
+        self.take(name)?.ok_or_else(|| PyTypeError::new_err(format!("{name} is required")))
+    }
+
+    pub fn or_default<T: Argument + Default>(&self, name: &str) -> PyResult<T> {
+        Ok(self.take(name)?.unwrap_or_default())
+    }
+
+    /// Gives back what was made of the arguments, unless one was not used.
+    pub fn finish<T>(&self, made: T) -> PyResult<T> {
+        match self.0.iter().next() {
+            Some((name, _)) => Err(PyTypeError::new_err(format!("unexpected argument '{name}'"))),
+            None => Ok(made),
+        }
+    }
+
+    /// The one argument that is left.
+    pub fn last<T: Argument>(&self, name: &str) -> PyResult<T> {
+        self.finish(self.need(name)?)
+    }
+}
+
+/// Calls a builder's method for each argument of that name: `name: Type` passes it, `name[Type]`
+/// passes each of one or several, and a bare `name` is a flag.
+macro_rules! apply {
+    ($arguments:ident => $builder:expr; $($name:ident $(: $one:ty)? $([$each:ty])?),* $(,)?) => {{
+        let mut builder = $builder;
+        $(apply!(@ $arguments, builder, $name $(: $one)? $([$each])?);)*
+        builder
+    }};
+    (@ $arguments:ident, $builder:ident, $name:ident: $type:ty) => {
+        if let Some(value) = $arguments.take::<$type>(stringify!($name))? {
+            $builder = $builder.$name(value);
+        }
+    };
+    (@ $arguments:ident, $builder:ident, $name:ident [$type:ty]) => {
+        for value in $arguments.or_default::<Vec<$type>>(stringify!($name))? {
+            $builder = $builder.$name(value);
+        }
+    };
+    (@ $arguments:ident, $builder:ident, $name:ident) => {
+        if $arguments.or_default(stringify!($name))? {
+            $builder = $builder.$name();
+        }
+    };
+}
+pub(crate) use apply;
+
+fn named(py: Python<'_>, name: &str, error: PyErr) -> PyErr {
+    if error.is_instance_of::<PyTypeError>(py) {
+        PyTypeError::new_err(format!("{name}: {}", error.value(py)))
+    } else if error.is_instance_of::<PyValueError>(py)
+        || error.is_instance_of::<PyOverflowError>(py)
+    {
+        invalid(format!("{name}: {}", error.value(py)))
+    } else {
+        error
+    }
+}
+
+fn expected(what: &str, value: &Bound<'_, PyAny>) -> PyErr {
+    match value.get_type().name() {
+        Ok(found) => PyTypeError::new_err(format!("expected {what}, not {found}")),
+        Err(error) => error,
+    }
+}
+
+macro_rules! extracted {
+    ($($type:ty),*) => {$(
+        impl Argument for $type {
+            fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+                value.extract().map_err(Into::into)
+            }
+        }
+    )*};
+}
+extracted!(u8, u32, u64, usize, f32, f64, PathBuf, Py<PyAny>);
+
+macro_rules! parsed {
+    ($($type:ty),*) => {$(
+        impl Argument for $type {
+            fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+                String::read(value)?.parse().map_err(invalid)
+            }
+        }
+    )*};
+}
+parsed!(Kind, Role, RuleForm, Trust);
+
+impl Argument for bool {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        value.extract().map_err(|_| expected("a bool", value))
+    }
+}
+
+impl Argument for String {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let text = value.cast::<PyString>().map_err(|_| expected("a str", value))?;
+        Ok(text.to_str().map_err(|_| invalid("the text has a lone surrogate"))?.into())
+    }
+}
+
+/// An id, or anything that has one.
+impl Argument for Id {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        if value.is_instance_of::<PyString>() {
+            return String::read(value)?.parse().map_err(invalid);
+        }
+        let id = value.getattr("id").map_err(|_| expected("a memory or its id", value))?;
+        String::read(&id)?.parse().map_err(invalid)
+    }
+}
+
+impl Argument for Timestamp {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let text = match value.getattr(intern!(value.py(), "isoformat")) {
+            Ok(isoformat) => String::read(&isoformat.call0()?)?,
+            Err(_) if value.is_instance_of::<PyString>() => String::read(value)?,
+            Err(_) => return Err(expected("a datetime, a date or a str", value)),
+        };
+        mnemolog::parse_time(&text).map_err(invalid)
+    }
+}
+
+/// A time that can also be given as a `timedelta` from now.
+pub struct Deadline(pub Timestamp);
+
+impl Argument for Deadline {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let datetime = value.py().import("datetime")?;
+        if !value.is_instance(&datetime.getattr("timedelta")?)? {
+            return Timestamp::read(value).map(Self);
+        }
+        let utc = datetime.getattr("timezone")?.getattr("utc")?;
+        let now = datetime.getattr("datetime")?.call_method1("now", (utc,))?;
+        Timestamp::read(&now.add(value)?).map(Self)
+    }
+}
+
+/// Seconds, or a `timedelta`.
+impl Argument for Duration {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let seconds = value.call_method0("total_seconds").unwrap_or_else(|_| value.clone());
+        Self::try_from_secs_f64(f64::read(&seconds)?).map_err(invalid)
+    }
+}
+
+/// Any iterable, or one item by itself.
+impl<T: Argument> Argument for Vec<T> {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let is_item = value.is_instance_of::<PyString>() || value.is_instance_of::<PyDict>();
+        match value.try_iter() {
+            Ok(items) if !is_item => items.map(|item| T::read(&item?)).collect(),
+            _ => Ok(vec![T::read(value)?]),
+        }
+    }
+}
+
+/// An embedding. An array of `float32` is copied whole, with no Python object for each value.
+pub struct Vector(pub Vec<f32>);
+
+impl Argument for Vector {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let py = value.py();
+        if let Ok(view) = PyMemoryView::from(value) {
+            if !view.getattr(intern!(py, "ndim"))?.eq(1)? {
+                return Err(invalid("expected an array of one dimension"));
+            }
+            if view.getattr(intern!(py, "format"))?.eq(intern!(py, "f"))? {
+                let bytes = view.call_method0(intern!(py, "tobytes"))?;
+                let (values, _) = bytes.cast::<PyBytes>()?.as_bytes().as_chunks();
+                return Ok(Self(values.iter().copied().map(f32::from_ne_bytes).collect()));
+            }
+        }
+        let values = value.call_method0(intern!(py, "tolist")).unwrap_or_else(|_| value.clone());
+        values.try_iter()?.map(|value| f32::read(&value?)).collect::<PyResult<_>>().map(Self)
+    }
+}
+
+impl From<Vector> for Vec<f32> {
+    fn from(vector: Vector) -> Self {
+        vector.0
+    }
+}
+
+impl Argument for Value {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        json(value, 0)
+    }
+}
+
+impl Argument for Metadata {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        match json(value, 0)? {
+            Value::Object(fields) => Ok(fields),
+            _ => Err(expected("a dict", value)),
+        }
+    }
+}
+
+/// One of the engine's types, written as its JSON.
+pub struct Parsed<T>(pub T);
+
+impl<T: DeserializeOwned> Argument for Parsed<T> {
+    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        serde_json::from_value(json(value, 0)?).map(Self).map_err(|error| {
+            // serde quotes a string that it did not expect.
+            let message = error.to_string();
+            match (message.find('"'), message.rfind('"')) {
+                (Some(start), Some(end)) => {
+                    invalid([&message[..start], &message[end + 1..]].concat())
+                }
+                _ => invalid(message),
+            }
+        })
+    }
+}
+
+/// Unlike `json.dumps`, this refuses what would come back changed, such as a key that is a number.
+/// The exceptions are that a tuple comes back as a list, and a time as a string.
+fn json(value: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
+    if depth > DEEPEST {
+        return Err(invalid("the value is nested too deeply, or contains itself"));
+    }
+    Ok(if value.is_none() {
+        Value::Null
+    } else if value.is_instance_of::<PyString>() {
+        String::read(value)?.into()
+    } else if value.is_instance_of::<PyBool>() {
+        bool::read(value)?.into()
+    } else if value.is_instance_of::<PyInt>() {
+        let number =
+            value.extract::<i64>().map(Value::from).or_else(|_| u64::read(value).map(Value::from));
+        number.map_err(|_| invalid("an integer does not fit in 64 bits"))?
+    } else if value.is_instance_of::<PyFloat>() {
+        Number::from_f64(f64::read(value)?).ok_or_else(|| invalid("a number is not finite"))?.into()
+    } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+        value.try_iter()?.map(|item| json(&item?, depth + 1)).collect::<PyResult<_>>()?
+    } else if let Ok(fields) = value.cast::<pyo3::types::PyMapping>() {
+        let field = |item: Bound<'_, PyAny>| {
+            let name = item.get_item(0)?;
+            if !name.is_instance_of::<PyString>() {
+                return Err(expected("a str as each key", &name));
+            }
+            Ok((String::read(&name)?, json(&item.get_item(1)?, depth + 1)?))
+        };
+        Value::Object(fields.items()?.into_iter().map(field).collect::<PyResult<_>>()?)
+    } else if value.hasattr("isoformat")? {
+        Timestamp::read(value)?.to_string().into()
+    } else if let Ok(plain) = value.call_method0("tolist") {
+        json(&plain, depth + 1)?
+    } else {
+        return Err(expected("a value that JSON can hold", value));
+    })
+}

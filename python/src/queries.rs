@@ -1,0 +1,59 @@
+//! From arguments to what is to be read or forgotten.
+
+use mnemolog::{Context, Forget, Id, Kind, Listing, Metadata, Name, Notes, Query, Role, Timestamp};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::arguments::{Arguments, Vector, apply};
+
+/// Applies the filters that recall and listings share.
+macro_rules! filtered {
+    ($given:ident => $builder:expr) => {{
+        let builder = apply!($given => $builder; kind[Kind], session: String, scope: String,
+            all_scopes, since: Timestamp, until: Timestamp, role: Role, speaker: String,
+            task: String, outcome: String);
+        let fields = $given.or_default::<Metadata>("metadata")?.into_iter();
+        fields.fold(builder, |builder, (name, value)| builder.metadata(name, value))
+    }};
+}
+
+pub fn query(given: &Arguments<'_>) -> PyResult<Query> {
+    let query = Query::new(given.need::<String>("query")?);
+    let query = apply!(given => query; limit: usize, vector: Vector);
+    given.finish(filtered!(given => query))
+}
+
+pub fn listing(given: &Arguments<'_>) -> PyResult<Listing> {
+    let listing = apply!(given => Listing::new(); limit: usize, newest_first, after: Id);
+    given.finish(filtered!(given => listing))
+}
+
+pub fn context(given: &Arguments<'_>) -> PyResult<Context> {
+    let context = Context::new(given.need::<String>("query")?);
+    given.finish(apply!(given => context; budget: usize, session: String, scope: String,
+        shared[String], vector: Vector, without_folding))
+}
+
+pub fn name(given: &Arguments<'_>) -> PyResult<Name> {
+    Ok(apply!(given => Name::new(given.need::<String>("name")?); scope: String))
+}
+
+pub fn notes(given: &Arguments<'_>) -> PyResult<Notes> {
+    let notes = Notes::prefix(given.need::<String>("prefix")?);
+    given.finish(apply!(given => notes; limit: usize, reverse, without_content, after: String, scope: String))
+}
+
+pub fn forget(given: &Arguments<'_>) -> PyResult<Forget> {
+    let targets = [
+        given.take::<Vec<Id>>("memories")?.map(Forget::memories),
+        given.take::<String>("key")?.map(Forget::key),
+        given.take::<String>("session")?.map(Forget::session),
+        given.take::<String>("matching")?.map(Forget::matching),
+        given.or_default::<bool>("all")?.then(Forget::all),
+    ];
+    let mut targets = targets.into_iter().flatten();
+    let (Some(target), None) = (targets.next(), targets.next()) else {
+        return Err(PyTypeError::new_err("give one of memories, key, session, matching and all"));
+    };
+    given.finish(apply!(given => target; defer_purge))
+}
