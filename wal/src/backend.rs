@@ -1,5 +1,6 @@
 //! The one trait that the engine sees, so that a bucket can stand in for a folder.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -125,6 +126,9 @@ pub trait Backend: Send + Sync {
     /// Which store this is.
     fn identity(&self) -> &Identity;
 
+    /// Whether the store is encrypted and was opened without its keys.
+    fn is_locked(&self) -> bool;
+
     /// The partition that has this name.
     fn find(&self, name: &str) -> Result<Option<PartitionId>>;
 
@@ -222,12 +226,15 @@ pub trait Backend: Send + Sync {
     /// A segment up to `head` as it is stored, checked against its frames and the chain.
     fn segment_bytes(&self, head: &Head, segment: u32) -> Result<Vec<u8>>;
 
+    /// What stands for each partition's name in the store. It needs no key.
+    fn aliases(&self) -> Result<HashMap<PartitionId, String>>;
+
     /// Stores a whole log, from another back end's `segment_bytes`, in a store opened with
-    /// `copy_of`. It replaces any log of that name, or without one the ledger or the settings.
+    /// `copy_of`. It replaces any log of that alias, or without one the ledger or the settings.
     fn install(
         &self,
         head: &Head,
-        name: Option<&str>,
+        alias: Option<&str>,
         segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
     ) -> Result<()>;
 

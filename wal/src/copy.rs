@@ -30,11 +30,16 @@ pub fn copy(from: &dyn Backend, to: &dyn Backend) -> Result<Copied> {
         return Err(Error::Invalid("the destination was not made as a copy of this store".into()));
     }
     let mut copied = Copied::default();
-    for partition in from.list()? {
+    let (partitions, aliases) = (from.list()?, from.aliases()?);
+    for partition in partitions {
         let copy_named = || {
-            let name = from.name_of(partition)?;
             steadily(from, partition, |head| {
-                to.install(head, Some(&name), &mut |number| from.segment_bytes(head, number))
+                let alias = aliases.get(&partition).ok_or_else(|| Error::Corrupt {
+                    file: format!("partition {partition}"),
+                    offset: 0,
+                    cause: "it has no name; salvage restores that".into(),
+                })?;
+                to.install(head, Some(alias), &mut |number| from.segment_bytes(head, number))
                     .map(|()| head.seq)
             })
         };

@@ -1,7 +1,7 @@
 //! One record, byte by byte: a permanent skeleton, and a body that can be erased.
 
 use crate::bytes::{Reader, checked, checksum, put_varint};
-use crate::cipher::Cipher;
+use crate::cipher::{Cipher, Position};
 use crate::{Error, Hash, Links, Location, PartitionId, Record, Result, Seq};
 
 /// The length of the random salt that opens a body.
@@ -9,6 +9,9 @@ pub(crate) const SALT: usize = 16;
 
 /// No entry is shorter than this.
 pub(crate) const SHORTEST: usize = 50;
+
+/// What is wrong with a body that passes its checksum, and so is more likely under another key.
+pub(crate) const UNDECRYPTABLE: &str = "a record's body does not decrypt";
 
 // The state byte lies outside the checksum, so that one byte, which cannot tear, erases a body in
 // place. Its two values differ in four bits, and neither is what a hole in a file reads as.
@@ -96,7 +99,7 @@ impl<'a> Entry<'a> {
             Body::Erased => return Ok(record),
             Body::Damaged => return Err("a record's body fails its checksum"),
         };
-        let body = cipher.open_body(self.seq, stored).ok_or("a record's body does not decrypt")?;
+        let body = cipher.open(Position::Body(self.seq), stored).ok_or(UNDECRYPTABLE)?;
         let (salt, payload) = body.split_first_chunk().ok_or("a record's body has no salt")?;
         if commit_to(salt, payload) != record.commitment {
             return Err("a record's body does not match its commitment");

@@ -1,7 +1,7 @@
 //! A frame: the records of one commit, which count only if all of them are there.
 
 use crate::bytes::{Reader, checked, with_checksum};
-use crate::cipher::Cipher;
+use crate::cipher::{Cipher, Position};
 use crate::entry::{self, Body, Entry, SALT};
 use crate::{Draft, Error, Head, Location, Options, PartitionId, Record, Result, Seq};
 
@@ -151,7 +151,8 @@ pub(crate) fn encode(
     let mut records = Vec::with_capacity(drafts.len());
     for (Draft { kind, links, payload }, salt) in drafts.into_iter().zip(&salts) {
         let (seq, commitment) = (frame.next()?, entry::commit_to(salt, &payload));
-        let body = cipher.seal_body(seq, [&salt[..], &payload].concat())?;
+        let salted = [&salt[..], &payload].concat();
+        let body = cipher.seal(Position::Body(seq), &salted, options)?;
         let (location, payload) = (Location::default(), Some(payload));
         let mut record = Record { seq, recorded, kind, links, commitment, location, payload };
         record.location = frame.push(&entry::skeleton_of(&record)?, Some(&body))?;

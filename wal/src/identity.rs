@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::bytes::{from_hex, to_hex};
-use crate::{Error, Options, Result};
+use crate::{Error, Result};
 
 /// The format that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
@@ -18,7 +18,8 @@ pub struct Identity {
     pub id: u128,
     /// Whether users' bodies and index files are encrypted.
     pub encrypted: bool,
-    naming_key: [u8; 32],
+    /// The key that hides names. If the store is encrypted, only a fingerprint of the store's key.
+    pub(crate) names: [u8; 32],
 }
 
 impl fmt::Debug for Identity {
@@ -28,23 +29,9 @@ impl fmt::Debug for Identity {
 }
 
 impl Identity {
-    /// The identity of the store that these options make.
-    pub(crate) fn new(options: &Options) -> Result<Self> {
-        if let Some(original) = &options.copy_of {
-            return Ok(original.clone());
-        }
-        let id = u128::from_le_bytes(options.random_bytes()?);
-        Ok(Self { id, encrypted: false, naming_key: options.random_bytes()? })
-    }
-
-    /// What stands for a name in paths: 32 hexadecimal digits of its keyed hash.
-    pub(crate) fn alias(&self, name: &str) -> String {
-        to_hex(&blake3::keyed_hash(&self.naming_key, name.as_bytes()).as_bytes()[..16])
-    }
-
     pub(crate) fn encode(&self) -> String {
         let bodies = if self.encrypted { "xchacha20poly1305" } else { "plain" };
-        let (id, names) = (self.id, to_hex(&self.naming_key));
+        let (id, names) = (self.id, to_hex(&self.names));
         let text =
             format!("mnemolog {FORMAT_VERSION}\nid {id:032x}\nnames {names}\nbodies {bodies}\n");
         format!("{text}check {:08x}\n", crc32fast::hash(text.as_bytes()))
@@ -68,7 +55,7 @@ impl Identity {
             Some(Self {
                 id,
                 encrypted: field("bodies")? != "plain",
-                naming_key: from_hex(field("names")?)?,
+                names: from_hex(field("names")?)?,
             })
         };
         let damaged = || Error::Corrupt {

@@ -15,6 +15,8 @@ mod fs;
 mod fuzz;
 mod head;
 mod identity;
+#[cfg(feature = "encryption")]
+mod keys;
 mod local;
 mod mapping;
 mod options;
@@ -25,6 +27,7 @@ mod segment;
 #[cfg(feature = "simulation")]
 mod sim;
 mod source;
+mod vault;
 mod verify;
 
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
@@ -33,6 +36,8 @@ pub use copy::{Copied, Ledger, copy};
 pub use error::{Error, Result};
 pub use fs::{Access, File, Fs};
 pub use identity::{FORMAT_VERSION, Identity};
+#[cfg(feature = "encryption")]
+pub use keys::{Key, KeyStore, Keyring};
 pub use local::open;
 pub use options::Options;
 pub use os_fs::OsFs;

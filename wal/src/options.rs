@@ -22,6 +22,10 @@ pub struct Options {
     /// Makes a new store to hold a copy of this one. Nobody else can open it until
     /// [`finish_copy`](crate::Backend::finish_copy).
     pub copy_of: Option<Identity>,
+    /// Keeps the keys of an encrypted store; a new store is encrypted if this is set. Without it,
+    /// an encrypted store opens only read-only or as a copy, to be verified or backed up.
+    #[cfg(feature = "encryption")]
+    pub keys: Option<Arc<dyn crate::KeyStore>>,
 }
 
 impl Default for Options {
@@ -34,6 +38,8 @@ impl Default for Options {
             create: true,
             segment_bytes: 4 << 20,
             copy_of: None,
+            #[cfg(feature = "encryption")]
+            keys: None,
         }
     }
 }

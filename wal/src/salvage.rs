@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::cipher::Cipher;
+use crate::cipher::{Cipher, Position};
 use crate::entry::{self, Body, Entry};
 use crate::frame::{self, Builder};
 use crate::segment::{self, Header};
@@ -83,10 +83,7 @@ impl<S: Source> Salvager<'_, S> {
         let (mut intact, mut recorded) = (true, 0);
         for seq in (start.seq.0 + 1..=last.0).map(Seq) {
             let entry = found.next_if(|entry| entry.seq == seq);
-            let body = entry.and_then(|entry| match entry.body {
-                Body::Present(body) if entry.open(self.cipher).is_ok() => Some(body),
-                _ => None,
-            });
+            let body = entry.map(|entry| self.sound_body(entry)).transpose()?.flatten();
             intact &= body.is_some() || entry.is_some_and(|entry| entry.body == Body::Erased);
             if seq == Seq(1) && start.partition.is_named() && body.is_none() {
                 intact = false;
@@ -109,6 +106,17 @@ impl<S: Source> Salvager<'_, S> {
         Ok((frame.finish(), out, intact))
     }
 
+    fn sound_body<'b>(&self, entry: &Entry<'b>) -> Result<Option<&'b [u8]>> {
+        match (entry.body, entry.open(self.cipher)) {
+            (Body::Present(body), Ok(_)) => Ok(Some(body)),
+            (_, Err(entry::UNDECRYPTABLE)) => Err(Error::Invalid(format!(
+                "record {} is whole but does not decrypt; salvage will not drop what the right key could read",
+                entry.seq.0
+            ))),
+            _ => Ok(None),
+        }
+    }
+
     fn push_name(&self, frame: &mut Builder) -> Result<()> {
         let unknown = || {
             Error::Invalid(
@@ -123,8 +131,12 @@ impl<S: Source> Salvager<'_, S> {
             self.options.clock.now(),
             entry::commit_to(&salt, name),
         )?;
+        let salted = [&salt[..], name].concat();
         frame
-            .push(&skeleton, Some(&self.cipher.seal_body(Seq(1), [&salt[..], name].concat())?))
+            .push(
+                &skeleton,
+                Some(&self.cipher.seal(Position::Body(Seq(1)), &salted, self.options)?),
+            )
             .map(drop)
     }
 

@@ -18,10 +18,11 @@ use parking_lot::Mutex;
 use self::log::Log;
 pub use self::open::open;
 use crate::backend::Findings;
-use crate::cipher::Cipher;
+use crate::cipher::{Cipher, Position};
 use crate::error::At;
 use crate::fs::{Access, Fs, if_present};
 use crate::source::Source;
+use crate::vault::Vault;
 use crate::{
     Backend, Board, Bytes, Draft, Error, Finding, Guard, Hash, Head, Identity, Location, Lock,
     Options, PartitionId, Record, Result, Salvage, Segment, Seq, Usage, frame, head, verify,
@@ -32,7 +33,7 @@ const WAIT: Duration = Duration::from_secs(60);
 
 struct Folder {
     root: PathBuf,
-    identity: Identity,
+    vault: Vault,
     options: Options,
     findings: Findings,
     /// The subfolders of `users` and `partitions` that this process has synced.
@@ -42,11 +43,11 @@ struct Folder {
 }
 
 impl Folder {
-    fn new(root: PathBuf, identity: Identity, options: Options) -> Self {
+    fn new(root: PathBuf, vault: Vault, options: Options) -> Self {
         let durable_branches = [const { [const { AtomicBool::new(false) }; 256] }; 2];
         Self {
             root,
-            identity,
+            vault,
             options,
             findings: Findings::default(),
             durable_branches,
@@ -67,16 +68,10 @@ impl Folder {
         Log { options: &self.options, partition, dir }
     }
 
-    fn cipher(&self, _partition: PartitionId) -> Result<Cipher> {
-        Ok(Cipher::Plain)
-    }
-
-    fn new_cipher(&self, _partition: PartitionId) -> Result<Cipher> {
-        Ok(Cipher::Plain)
-    }
-
-    fn destroy_key(&self, _partition: PartitionId) -> Result<()> {
-        Ok(())
+    fn cipher(&self, partition: PartitionId) -> Result<Cipher> {
+        self.vault
+            .cipher(partition)
+            .or_else(|error| self.log(partition).stored_head().and(Err(error)))
     }
 
     fn report(&self, findings: impl IntoIterator<Item = Finding>) {
@@ -146,9 +141,8 @@ impl Folder {
             }
             (other, _) => other?,
         };
-        let cipher = self.cipher(partition)?;
-        if partition.is_named()
-            && let Ok(name) = log.name(&cipher)
+        let cipher = self.vault.cipher_if_unlocked(partition)?;
+        if let Some(Ok(name)) = cipher.as_ref().map(|cipher| log.name(cipher))
             && self.find(&name).ok().flatten() != Some(partition)
         {
             findings.push(Finding::damage(
@@ -157,7 +151,7 @@ impl Folder {
             ));
         }
         drop(guard);
-        for finding in self.reading(&head, |log| verify::verify(log, &head, Some(&cipher)))? {
+        for finding in self.reading(&head, |log| verify::verify(log, &head, cipher.as_ref()))? {
             if !findings.contains(&finding) {
                 findings.push(finding);
             }
@@ -181,7 +175,11 @@ impl AsRef<[u8]> for Index {
 
 impl Backend for Folder {
     fn identity(&self) -> &Identity {
-        &self.identity
+        &self.vault.identity
+    }
+
+    fn is_locked(&self) -> bool {
+        self.vault.is_locked()
     }
 
     fn find(&self, name: &str) -> Result<Option<PartitionId>> {
@@ -216,7 +214,7 @@ impl Backend for Folder {
 
     fn head(&self, partition: PartitionId) -> Result<Head> {
         let log = self.log(partition);
-        let stored = log.stored_head()?;
+        let stored = log.stored_head().inspect_err(|_| self.vault.forget_key(partition))?;
         if self.options.read_only
             && let Some((seen, head)) = self.recovered.lock().get(&partition)
             && *seen == stored
@@ -267,7 +265,7 @@ impl Backend for Folder {
         let (log, cipher) = (self.log(expected.partition), self.cipher(expected.partition)?);
         if expected.partition.is_named() && expected.seq == Seq(1) {
             // Whoever made the partition may have died before its name was durable.
-            self.sync_name(&self.identity.alias(&log.name(&cipher)?))?;
+            self.sync_name(&self.vault.alias(&log.name(&cipher)?)?)?;
         }
         self.with_room(|| {
             let drafts =
@@ -305,7 +303,8 @@ impl Backend for Folder {
         let mapped = if_present(self.fs().map(&path)).at(&path)?;
         let current =
             mapped.filter(|bytes| (**bytes).as_ref().ends_with(&segment.version.to_le_bytes()));
-        Ok(current.map(|bytes| Arc::new(Index(bytes)) as Bytes))
+        let Some(stored) = current.map(Index) else { return Ok(None) };
+        Ok(self.cipher(partition)?.open_index(segment, Arc::new(stored)))
     }
 
     fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()> {
@@ -316,7 +315,9 @@ impl Backend for Folder {
             return Err(Error::Stale);
         }
         self.keep_reserve()?;
-        log.replace(&log.index_path(segment.number), &[bytes, &segment.version.to_le_bytes()])
+        let stored =
+            self.cipher(head.partition)?.seal(Position::Index(*segment), bytes, &self.options)?;
+        log.replace(&log.index_path(segment.number), &[&stored, &segment.version.to_le_bytes()])
     }
 
     fn drop_indexes(&self, partition: PartitionId) -> Result<()> {
@@ -401,15 +402,19 @@ impl Backend for Folder {
         self.reading(head, |log| log.with_segment(head, segment, |_, _, bytes| Ok(bytes.to_vec())))
     }
 
+    fn aliases(&self) -> Result<HashMap<PartitionId, String>> {
+        self.read_aliases()
+    }
+
     fn install(
         &self,
         head: &Head,
-        name: Option<&str>,
+        alias: Option<&str>,
         segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
     ) -> Result<()> {
         self.options.copying()?;
-        match name {
-            Some(name) => self.install_named(head, name, segments),
+        match alias {
+            Some(alias) => self.install_named(head, alias, segments),
             None => {
                 let log = self.log(head.partition);
                 self.fs().remove_dir(&log.dir).at(&log.dir)?;

@@ -4,7 +4,7 @@
 //! dropped. It is written before the partition exists and removed after it is gone, both under the
 //! name's lock, so whoever takes that lock next can remove what a crash left.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
@@ -80,7 +80,7 @@ impl Folder {
     }
 
     pub(super) fn find_name(&self, name: &str) -> Result<Option<PartitionId>> {
-        let path = self.name_path(&self.identity.alias(name));
+        let path = self.name_path(&self.vault.alias(name)?);
         let Some(id) = self.read_id(&path)? else { return Ok(None) };
         if self.log(id).exists()? {
             return Ok(Some(id));
@@ -96,7 +96,7 @@ impl Folder {
 
     pub(super) fn create_named(&self, name: &str) -> Result<PartitionId> {
         identity::check_name(name)?;
-        let alias = self.identity.alias(name);
+        let alias = self.vault.alias(name)?;
         let _guard = self.lock_name(&alias)?;
         if let Some(id) = self.find_name(name)? {
             return Ok(id);
@@ -105,7 +105,7 @@ impl Folder {
         let id = PartitionId(u128::from_le_bytes(self.options.random_bytes()?).max(3));
         self.give_name(&alias, id, || {
             let (head, mut bytes) =
-                segment::first(id, Some(name), &self.new_cipher(id)?, &self.options)?;
+                segment::first(id, Some(name), &self.vault.new_cipher(id)?, &self.options)?;
             self.log(id).fill(&head, &mut |_| Ok(std::mem::take(&mut bytes)))
         })?;
         Ok(id)
@@ -114,16 +114,15 @@ impl Folder {
     pub(super) fn install_named(
         &self,
         head: &Head,
-        name: &str,
+        alias: &str,
         segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        let alias = self.identity.alias(name);
-        let _guard = self.lock_name(&alias)?;
+        let _guard = self.lock_name(alias)?;
         // The user was erased, and came back, while the copy ran.
-        if self.holder(&self.name_path(&alias))?.is_some() {
-            self.disown(&alias)?;
+        if self.holder(&self.name_path(alias))?.is_some() {
+            self.disown(alias)?;
         }
-        self.give_name(&alias, head.partition, || self.log(head.partition).fill(head, segments))
+        self.give_name(alias, head.partition, || self.log(head.partition).fill(head, segments))
     }
 
     /// Runs `make`, and names the partition once it is durable. Needs the name's lock.
@@ -174,7 +173,6 @@ impl Folder {
     }
 
     fn remove_partition(&self, id: PartitionId) -> Result<()> {
-        self.destroy_key(id)?;
         let log = self.log(id);
         let dropped = log.dir.with_extension(DROPPED);
         // Renamed first, so that a reader finds it whole or gone, and never damaged.
@@ -184,6 +182,7 @@ impl Folder {
             Err(Error::StorageFull(_)) => self.fs().remove_dir(&log.dir).at(&log.dir)?,
             Err(error) => return Err(error),
         }
+        self.vault.destroy_key(id)?;
         self.fs().remove_dir(&dropped).at(&dropped)?;
         let branch = self.tree(Tree::Partitions).join(&id.to_string()[..2]);
         if_present(self.fs().sync_dir(&branch)).at(&branch).map(drop)
@@ -194,7 +193,7 @@ impl Folder {
             return Err(Error::Invalid("the ledger and the settings cannot be dropped".into()));
         }
         let alias = match name.map(String::from).or_else(|| self.name_of(id).ok()) {
-            Some(name) => Some(self.identity.alias(&name)),
+            Some(name) => Some(self.vault.alias(&name)?),
             None => self.search_alias(id)?,
         };
         let Some(alias) = alias else {
@@ -232,6 +231,16 @@ impl Folder {
         Ok(None)
     }
 
+    pub(super) fn read_aliases(&self) -> Result<HashMap<PartitionId, String>> {
+        let mut aliases = HashMap::new();
+        for (alias, _) in
+            self.leaves(Tree::Users)?.into_iter().filter(|(_, suffix)| suffix.is_empty())
+        {
+            aliases.extend(self.read_id(&self.name_path(&alias))?.map(|id| (id, alias)));
+        }
+        Ok(aliases)
+    }
+
     pub(super) fn list_named(&self) -> Result<Vec<PartitionId>> {
         let folders = self.leaves(Tree::Partitions)?;
         // Read second, so that it covers every folder above that was still being made.
@@ -251,7 +260,7 @@ impl Folder {
     /// Points a partition's name at it again, unless that name has another partition.
     pub(super) fn restore_name(&self, id: PartitionId) -> Result<Option<Finding>> {
         let name = self.log(id).name(&self.cipher(id)?)?;
-        let alias = self.identity.alias(&name);
+        let alias = self.vault.alias(&name)?;
         let _guard = self.lock_name(&alias)?;
         self.remove_unowned(&alias)?;
         match unless_corrupt(self.find_name(&name))?.flatten() {

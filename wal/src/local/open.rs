@@ -8,6 +8,7 @@ use super::{Folder, WAIT};
 use crate::cipher::Cipher;
 use crate::error::At;
 use crate::fs::{Access, if_present};
+use crate::vault::Vault;
 use crate::{Backend, Error, Identity, Options, PartitionId, Result, segment};
 
 const FORMAT: &str = "FORMAT";
@@ -35,6 +36,7 @@ pub fn open(path: &Path, options: Options) -> Result<Arc<dyn Backend>> {
         Some(identity) => identity,
         None => create(&root, &options)?,
     };
+    let vault = Vault::open(identity, &options)?;
     let incomplete = root.join(INCOMPLETE);
     if options.copy_of.is_none() && fs.size(&incomplete).at(&incomplete)?.is_some() {
         let root = root.display();
@@ -46,7 +48,7 @@ pub fn open(path: &Path, options: Options) -> Result<Arc<dyn Backend>> {
         // Its maker may have died before doing this.
         fs.sync_dir(&root).at(&root)?;
     }
-    Ok(Arc::new(Folder::new(root, identity, options)))
+    Ok(Arc::new(Folder::new(root, vault, options)))
 }
 
 fn already_a_store(root: &Path) -> Error {
@@ -93,9 +95,12 @@ fn create(root: &Path, options: &Options) -> Result<Identity> {
         return Err(Error::Gone);
     }
 
+    // First, so that a wrong master key leaves nothing behind.
+    let vault = Vault::open(Vault::new_identity(options)?, options)?;
+    let folder = Folder::new(root.into(), vault, options.clone());
     fs.create_dirs(root).at(root)?;
     fs.open(&draft, Access::Create).and_then(|_| fs.sync_dir(root)).at(&draft)?;
-    let folder = Folder::new(root.into(), Identity::new(options)?, options.clone());
+
     let _guard = folder.lock_file("create", WAIT)?;
     if let Some(identity) = read_format(root, options)? {
         fs.remove_file(&draft).at(&draft)?;
@@ -112,7 +117,7 @@ fn create(root: &Path, options: &Options) -> Result<Identity> {
     if options.copy_of.is_some() {
         fs.write_synced(&root.join(INCOMPLETE), &[]).and_then(|()| fs.sync_dir(root)).at(root)?;
     }
-    fs.write_synced(&draft, &[folder.identity.encode().as_bytes()]).at(&draft)?;
+    fs.write_synced(&draft, &[folder.vault.identity.encode().as_bytes()]).at(&draft)?;
     fs.rename(&draft, &format).at(&format)?;
-    Ok(folder.identity)
+    Ok(folder.vault.identity)
 }

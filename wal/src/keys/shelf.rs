@@ -1,0 +1,69 @@
+//! Where a keyring's small files lie: a folder, or a bucket.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::error::At;
+use crate::fs::{Access, Fs, if_present};
+use crate::{Error, Guard, Result};
+
+/// Small named files, each changed only if it is as last read.
+pub(super) trait Shelf: Send + Sync {
+    fn get(&self, name: &str) -> Result<Option<Vec<u8>>>;
+
+    /// Stores `new` durably if the file still holds `old`, and says whether it did.
+    fn swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool>;
+
+    fn remove(&self, name: &str) -> Result<()>;
+
+    fn names(&self) -> Result<Vec<String>>;
+}
+
+pub(super) struct FolderShelf {
+    pub fs: Arc<dyn Fs>,
+    pub dir: PathBuf,
+}
+
+impl FolderShelf {
+    fn lock(&self) -> Result<Guard> {
+        let path = self.dir.join("LOCK");
+        let guard = self.fs.lock(&path, Access::Create, Duration::from_secs(60)).at(&path)?;
+        guard.ok_or_else(|| Error::Busy(format!("{} stayed locked for a minute", path.display())))
+    }
+
+    fn temporary(&self) -> PathBuf {
+        self.dir.join("TEMPORARY")
+    }
+}
+
+impl Shelf for FolderShelf {
+    fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.dir.join(name);
+        self.fs.read_start(&path, 16 << 10).at(&path)
+    }
+
+    fn swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        self.fs.create_dirs(&self.dir).at(&self.dir)?;
+        let (_guard, path) = (self.lock()?, self.dir.join(name));
+        let unchanged = self.get(name)?.as_deref() == old;
+        if unchanged {
+            self.fs.replace(&path, &self.temporary(), &[new]).at(&path)?;
+        }
+        self.fs.sync_dir(&self.dir).at(&self.dir).map(|()| unchanged)
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        let _guard = self.lock()?;
+        [self.dir.join(name), self.temporary()]
+            .iter()
+            .try_for_each(|path| self.fs.remove_file(path).at(path))?;
+        self.fs.sync_dir(&self.dir).at(&self.dir)
+    }
+
+    fn names(&self) -> Result<Vec<String>> {
+        // Under the lock, since a listing can miss an entry that is renamed over meanwhile.
+        let _guard = self.lock()?;
+        Ok(if_present(self.fs.list(&self.dir)).at(&self.dir)?.unwrap_or_default())
+    }
+}

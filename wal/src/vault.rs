@@ -1,0 +1,179 @@
+//! A store's secrets: the key that hides names, and each partition's cipher.
+
+#[cfg(feature = "encryption")]
+use std::collections::HashMap;
+
+#[cfg(feature = "encryption")]
+use parking_lot::Mutex;
+
+use crate::bytes::to_hex;
+use crate::cipher::Cipher;
+#[cfg(feature = "encryption")]
+use crate::keys::{self, Key};
+use crate::{Error, Identity, Options, PartitionId, Result};
+
+/// The most keys that are kept in memory.
+#[cfg(feature = "encryption")]
+const CACHED: usize = 4096;
+
+/// An encrypted store that is opened without its keys has a locked vault. Its logs can be copied
+/// and their chains checked, and nothing else.
+pub(crate) struct Vault {
+    pub identity: Identity,
+    naming_key: Option<[u8; 32]>,
+    #[cfg(feature = "encryption")]
+    options: Options,
+    #[cfg(feature = "encryption")]
+    cache: Mutex<HashMap<PartitionId, Key>>,
+}
+
+fn locked() -> Error {
+    let remedy = if cfg!(feature = "encryption") {
+        "open it with its keys"
+    } else {
+        "this build lacks the `encryption` feature"
+    };
+    Error::Invalid(format!("the store is encrypted; {remedy}"))
+}
+
+impl Vault {
+    /// The identity of the store that these options make.
+    pub fn new_identity(options: &Options) -> Result<Identity> {
+        if let Some(original) = &options.copy_of {
+            return Ok(original.clone());
+        }
+        let id = u128::from_le_bytes(options.random_bytes()?);
+        #[cfg(feature = "encryption")]
+        if let Some(store) = &options.keys {
+            return Ok(Identity {
+                id,
+                encrypted: true,
+                names: keys::create(&**store, id)?.fingerprint(),
+            });
+        }
+        Ok(Identity { id, encrypted: false, names: options.random_bytes()? })
+    }
+
+    /// Checks that the options' keys, or the lack of them, suit the store.
+    pub fn open(identity: Identity, options: &Options) -> Result<Self> {
+        let naming_key = (!identity.encrypted).then_some(identity.names);
+        #[cfg(feature = "encryption")]
+        let naming_key = match &options.keys {
+            None => naming_key,
+            Some(_) if !identity.encrypted => {
+                return Err(Error::Invalid("keys were given, but the store was made without encryption; export it, and import into a new one".into()));
+            }
+            Some(store) => {
+                let key = keys::get(&**store, identity.id)?
+                    .filter(|key| key.fingerprint() == identity.names);
+                Some(
+                    key.ok_or_else(|| {
+                        Error::Invalid("the keys given are not this store's".into())
+                    })?
+                    .naming_key(),
+                )
+            }
+        };
+        if naming_key.is_none() && !options.read_only && options.copy_of.is_none() {
+            return Err(locked());
+        }
+        Ok(Self {
+            identity,
+            naming_key,
+            #[cfg(feature = "encryption")]
+            options: options.clone(),
+            #[cfg(feature = "encryption")]
+            cache: Mutex::default(),
+        })
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.naming_key.is_none()
+    }
+
+    /// What stands for a name in the store: 32 hexadecimal digits of its keyed hash.
+    pub fn alias(&self, name: &str) -> Result<String> {
+        let key = self.naming_key.as_ref().ok_or_else(locked)?;
+        Ok(to_hex(&blake3::keyed_hash(key, name.as_bytes()).as_bytes()[..16]))
+    }
+
+    fn seals(&self, partition: PartitionId) -> bool {
+        self.identity.encrypted && partition.is_named()
+    }
+
+    /// An existing partition's cipher. A missing key is `Corrupt`.
+    pub fn cipher(&self, partition: PartitionId) -> Result<Cipher> {
+        if self.seals(partition) { self.sealed(partition, false) } else { Ok(Cipher::Plain) }
+    }
+
+    /// A new partition's cipher. Racing callers get the same.
+    pub fn new_cipher(&self, partition: PartitionId) -> Result<Cipher> {
+        if self.seals(partition) { self.sealed(partition, true) } else { Ok(Cipher::Plain) }
+    }
+
+    /// The cipher to verify a partition with, if bodies can be checked at all.
+    pub fn cipher_if_unlocked(&self, partition: PartitionId) -> Result<Option<Cipher>> {
+        if self.seals(partition) && self.is_locked() {
+            Ok(None)
+        } else {
+            self.cipher(partition).map(Some)
+        }
+    }
+}
+
+#[cfg(feature = "encryption")]
+impl Vault {
+    fn sealed(&self, partition: PartitionId, create: bool) -> Result<Cipher> {
+        let store = &**self.options.keys.as_ref().ok_or_else(locked)?;
+        if let Some(key) = self.cache.lock().get(&partition) {
+            return Ok(Cipher::Sealed(partition, key.clone()));
+        }
+        let key = if create {
+            Some(keys::create(store, partition.0)?)
+        } else {
+            keys::get(store, partition.0)?
+        };
+        let key = key.ok_or_else(|| Error::Corrupt {
+            file: format!("partition {partition}"),
+            offset: 0,
+            cause: "it has no key, so its user was erased or the key is lost".into(),
+        })?;
+        let mut cache = self.cache.lock();
+        if cache.len() >= CACHED
+            && let Some(&any) = cache.keys().next()
+        {
+            cache.remove(&any);
+        }
+        cache.insert(partition, key.clone());
+        Ok(Cipher::Sealed(partition, key))
+    }
+
+    /// Drops a key from memory.
+    pub fn forget_key(&self, partition: PartitionId) {
+        if self.seals(partition) {
+            self.cache.lock().remove(&partition);
+        }
+    }
+
+    pub fn destroy_key(&self, partition: PartitionId) -> Result<()> {
+        self.forget_key(partition);
+        match &self.options.keys {
+            // An unfinished copy shares its keys with the original, which decides their fate.
+            Some(store) if self.options.copy_of.is_none() => keys::destroy(&**store, partition.0),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[cfg(not(feature = "encryption"))]
+impl Vault {
+    fn sealed(&self, _: PartitionId, _: bool) -> Result<Cipher> {
+        Err(locked())
+    }
+
+    pub fn forget_key(&self, _: PartitionId) {}
+
+    pub fn destroy_key(&self, _: PartitionId) -> Result<()> {
+        Ok(())
+    }
+}
