@@ -18,7 +18,7 @@ pub type Guard = Box<dyn Send + Sync>;
 
 /// What can be locked. A thread holds one partition at a time, and takes them in this order:
 /// the compactor, a partition, then the ledger or the settings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lock {
     /// The right to run the store's background jobs.
     Compactor,
@@ -146,12 +146,18 @@ pub trait Backend: Send + Sync {
     fn lock(&self, lock: Lock, wait: Duration) -> Result<Guard>;
 
     /// The last acknowledged record. It is cheap and takes no lock. After a power cut it may lag
-    /// until `recover` has run.
+    /// until `recover` has run; and if it is `Corrupt`, `recover` may rebuild it.
     fn head(&self, partition: PartitionId) -> Result<Head>;
 
     /// *Locked.* The head, after dealing with whatever a crash left. It is cheap when there is
     /// nothing to do, and runs before every commit. A read-only back end recovers in memory.
     fn recover(&self, partition: PartitionId) -> Result<Head>;
+
+    /// The head as last seen, where asking for it would cost a request. It may be out of date, so
+    /// it serves only as what `append` expects.
+    fn presumed_head(&self, _partition: PartitionId) -> Option<Head> {
+        None
+    }
 
     /// The segments up to and including `head.segment`, in order.
     fn segments(&self, head: &Head) -> Result<Vec<Segment>>;
@@ -171,7 +177,7 @@ pub trait Backend: Send + Sync {
     /// temporary files. It is idempotent, and works on a full disk. Returns the new head.
     fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head>;
 
-    /// *Locked.* Removes the partition's name, its key and then all of it. It is idempotent, and
+    /// *Locked.* Removes the partition, its name and its key. It is idempotent, and
     /// works on a damaged partition. Without `name`, the back end finds it.
     fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()>;
 

@@ -4,6 +4,8 @@
 
 mod ambient;
 mod backend;
+#[cfg(feature = "s3")]
+mod bucket;
 mod bytes;
 mod cipher;
 mod copy;
@@ -32,6 +34,8 @@ mod verify;
 
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
 pub use backend::{Backend, Board, Bytes, Finding, Guard, Lock, Segment, Usage};
+#[cfg(feature = "s3")]
+pub use bucket::{Bucket, Lease, Overdue, Service, Tuning};
 pub use copy::{Copied, Ledger, copy};
 pub use error::{Error, Result};
 pub use fs::{Access, File, Fs};

@@ -110,7 +110,7 @@ impl Record {
 pub struct Head {
     /// Whose head this is.
     pub partition: PartitionId,
-    /// Raised before segments are rewritten, and again after. Compare it only for equality.
+    /// Raised before segments are rewritten, and again after.
     pub generation: u64,
     /// The last record, or 0 in an empty log.
     pub seq: Seq,

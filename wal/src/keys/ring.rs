@@ -15,7 +15,7 @@ use super::{Key, KeyStore};
 use crate::bytes::from_hex;
 use crate::{Error, Options, Result};
 
-const RING: &str = "KEYRING";
+pub(super) const RING: &str = "KEYRING";
 const MAGIC: &[u8] = b"mnemolog keyring 1\n";
 
 /// How often a step is tried again when another process came first.
@@ -48,6 +48,22 @@ impl Keyring {
             masters,
             options,
         ))
+    }
+
+    /// As [`in_folder`](Self::in_folder), but at `s3://bucket/prefix`.
+    #[cfg(feature = "s3")]
+    pub fn in_bucket(
+        url: &str,
+        service: &crate::Service,
+        masters: Vec<Key>,
+        options: &Options,
+    ) -> Result<Self> {
+        let client = crate::bucket::client::Client::new(url, service)?;
+        let shelf = super::shelf::BucketShelf {
+            client,
+            options: Options { keys: None, ..options.clone() },
+        };
+        Ok(Self::on(Box::new(shelf), url.into(), masters, options))
     }
 
     fn on(shelf: Box<dyn Shelf>, place: String, masters: Vec<Key>, options: &Options) -> Self {

@@ -67,3 +67,38 @@ impl Shelf for FolderShelf {
         Ok(if_present(self.fs.list(&self.dir)).at(&self.dir)?.unwrap_or_default())
     }
 }
+
+#[cfg(feature = "s3")]
+pub(super) struct BucketShelf {
+    pub client: crate::bucket::client::Client,
+    pub options: crate::Options,
+}
+
+#[cfg(feature = "s3")]
+impl Shelf for BucketShelf {
+    fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.client.get(name)?.map(|object| object.bytes))
+    }
+
+    fn swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        if name == super::ring::RING {
+            crate::bucket::open::probe(&self.client, &self.options)?;
+        }
+        let held = if old.is_some() { self.client.get(name)? } else { None };
+        if held.as_ref().map(|held| &held.bytes[..]) != old {
+            return Ok(false);
+        }
+        let stored =
+            self.client.put_if(name, held.as_ref().map(|held| held.tag.as_str()), new.into())?;
+        // A refusal may be of a repeat of this very write.
+        Ok(stored.is_some() || self.get(name)?.as_deref() == Some(new))
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        self.client.delete([name.into()])
+    }
+
+    fn names(&self) -> Result<Vec<String>> {
+        self.client.list("")
+    }
+}

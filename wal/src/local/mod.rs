@@ -221,7 +221,12 @@ impl Backend for Folder {
         {
             return Ok(*head);
         }
-        stored.map_or_else(|| Ok(log.survey(None)?.end), Ok)
+        let file = || log.head_path().display().to_string();
+        stored.ok_or_else(|| Error::Corrupt {
+            file: file(),
+            offset: 0,
+            cause: "it is missing, or both slots are bad".into(),
+        })
     }
 
     fn recover(&self, partition: PartitionId) -> Result<Head> {

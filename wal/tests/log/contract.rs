@@ -24,8 +24,8 @@ macro_rules! suite {
             a_missing_body_that_nothing_ends_is_damage
             a_dropped_partition_leaves_nothing_and_its_name_starts_anew
             the_ledger_and_settings_start_empty_and_stay
+            a_lock_has_one_holder
             markers_are_shared_and_sorted
-            one_handle_holds_the_compactor_lock
             a_missing_store_is_gone_unless_it_may_be_made
             a_read_only_handle_changes_nothing
             tidying_changes_no_record
@@ -314,18 +314,18 @@ pub fn markers_are_shared_and_sorted(place: impl Place) {
     assert!(matches!(store.mark(Board::Due, "../FORMAT"), Err(Error::Invalid(_))));
 }
 
-pub fn one_handle_holds_the_compactor_lock(place: impl Place) {
-    let (store, other) = (place.open(), place.open());
+pub fn a_lock_has_one_holder(place: impl Place) {
+    let store = place.open();
     let guard = store.lock(Lock::Compactor, Duration::ZERO).unwrap();
-    assert!(matches!(other.lock(Lock::Compactor, Duration::from_millis(5)), Err(Error::Busy(_))));
+    assert!(matches!(store.lock(Lock::Compactor, Duration::from_millis(5)), Err(Error::Busy(_))));
     drop(guard);
-    assert!(other.lock(Lock::Compactor, Duration::from_secs(5)).is_ok());
+    assert!(store.lock(Lock::Compactor, Duration::from_secs(5)).is_ok());
 }
 
 pub fn a_missing_store_is_gone_unless_it_may_be_made(place: impl Place) {
     let existing = || place.open_with(Options { create: false, ..Options::default() });
     assert!(matches!(existing(), Err(Error::Gone)));
-    assert_eq!(place.contents(), []);
+    assert!(place.contents().is_empty());
     assert_eq!(place.open().identity(), existing().unwrap().identity());
 }
 

@@ -127,10 +127,8 @@ fn crash_a_purge(free: Option<u64>) {
     crash_everywhere(&disk, free, purge, |fs, acknowledged| {
         assert!(!acknowledged || traces(fs) == 0);
         let store = open_simulated(fs, 2).unwrap();
-        assert_eq!(
-            store.records_at(&store.head(id).unwrap()).unwrap()[4].payload,
-            Some(line(5).into())
-        );
+        let head = store.head(id).or_else(|_| store.recover(id)).unwrap();
+        assert_eq!(store.records_at(&head).unwrap()[4].payload, Some(line(5).into()));
         purge(&store).unwrap();
         assert_eq!(store.texts(id).unwrap(), (4..=8).map(line).collect::<Vec<_>>());
         assert_eq!(traces(&fs.snapshot(fs.calls()).power_cut()), 0);

@@ -196,7 +196,7 @@ fn a_missing_head_is_rebuilt_in_a_new_generation() {
     let (fs, store) = sample.with(&[]);
     let old = store.head(sample.id).unwrap();
     fs.remove_file(&sample.dir.join("HEAD")).unwrap();
-    assert_eq!(store.records_at(&store.head(sample.id).unwrap()).unwrap(), sample.records);
+    assert!(matches!(store.head(sample.id), Err(Error::Corrupt { .. })));
     let new = store.recover(sample.id).unwrap();
     assert!(new.generation > old.generation && (new.seq, new.chain) == (old.seq, old.chain));
     assert!(store.take_findings()[0].message.contains("HEAD was missing"));

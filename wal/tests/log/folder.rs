@@ -54,12 +54,12 @@ fn a_store_survives_a_copy_that_leaves_out_empty_folders() {
 }
 
 #[test]
-fn a_partition_lock_excludes_other_threads_until_it_is_dropped() {
+fn a_partition_lock_excludes_other_handles_until_it_is_dropped() {
     let place = Folder::new();
     let store = place.open();
     let lock = Lock::Partition(store.create("ana").unwrap());
     let guard = store.lock(lock, WAIT).unwrap();
-    assert!(matches!(store.lock(lock, Duration::from_millis(5)), Err(Error::Busy(_))));
+    assert!(matches!(place.open().lock(lock, Duration::from_millis(5)), Err(Error::Busy(_))));
     std::thread::scope(|scope| {
         let waiter = scope.spawn(|| store.lock(lock, WAIT).is_ok());
         drop(guard);

@@ -5,8 +5,11 @@
     reason = "tests look behind the back end"
 )]
 
+mod bucket;
 mod contract;
 mod crashes;
 mod damage;
+mod encryption;
 mod folder;
+mod proxy;
 mod world;

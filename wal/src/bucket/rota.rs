@@ -1,0 +1,129 @@
+//! Background work that outlives the worker who caused it, and the leases that share it out.
+//!
+//! A worker does the upkeep of what it writes. In case it dies first, a commit also leaves a marker
+//! in `inbox/`, named by the time at which others should look. HEAD records that the marker is
+//! there, so only the first commit after a quiet spell pays for it.
+
+use std::time::Duration;
+
+use super::Bucket;
+use super::manifest::Manifest;
+use crate::{Error, Head, PartitionId, Result};
+
+/// How many markers are looked at in one go: a page of a listing.
+const PAGE: usize = 1000;
+
+/// A partition whose upkeep somebody should check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Overdue {
+    /// Which.
+    pub partition: PartitionId,
+    due: i64,
+}
+
+/// A claim on some work, until a time by this worker's clock. It only saves effort: every change
+/// is conditional, so two workers that both think that they hold it do no harm.
+pub struct Lease<'a> {
+    bucket: &'a Bucket,
+    name: String,
+    tag: String,
+}
+
+impl Lease<'_> {
+    /// Ends the lease early. One that is just dropped runs to its end.
+    pub fn release(self) -> Result<()> {
+        self.bucket
+            .client
+            .put_if(&self.name, Some(&self.tag), self.bucket.lease_until(0)?)
+            .map(drop)
+    }
+}
+
+fn marker_name(partition: PartitionId, due: i64) -> String {
+    format!("inbox/{due:016x}-{partition}")
+}
+
+impl Bucket {
+    fn after(&self, wait: Duration) -> i64 {
+        self.options
+            .clock
+            .now()
+            .saturating_add(wait.as_micros().try_into().unwrap_or(i64::MAX))
+            .max(0)
+    }
+
+    /// Makes sure of a marker that falls due within the handover time, and says when.
+    pub(super) fn ensure_marker(&self, manifest: &Manifest) -> Result<Option<i64>> {
+        let (id, latest) = (manifest.head.partition, self.after(self.tuning.handover));
+        if !id.is_named() || manifest.due.is_some_and(|due| due <= latest) {
+            return Ok(manifest.due);
+        }
+        self.client.put(&marker_name(id, latest), Vec::new()).map(|()| Some(latest))
+    }
+
+    /// The markers that have been due for longest.
+    pub fn overdue(&self) -> Result<Vec<Overdue>> {
+        let parse = |name: &String| {
+            let (due, partition) = name.split_once('-')?;
+            Some(Overdue {
+                partition: partition.parse().ok()?,
+                due: i64::from_str_radix(due, 16).ok()?,
+            })
+        };
+        let (names, now) = (self.client.list_some("inbox", PAGE)?, self.options.clock.now());
+        Ok(names.iter().filter_map(parse).filter(|marker| marker.due <= now).collect())
+    }
+
+    /// Removes a marker, and any uploads that dead workers left in its partition. The upkeep is
+    /// done as of `seen`, and there is more at `next`. If the log has moved on, or there was no
+    /// head to see, it is looked at again after the handover time.
+    pub fn settle(&self, marker: &Overdue, seen: Option<&Head>, next: Option<i64>) -> Result<()> {
+        self.options.writable()?;
+        let id = marker.partition;
+        let later = self.after(self.tuning.handover).max(marker.due + 1);
+        let settle = || {
+            let settled = self.update(self.fresh(id)?, |manifest| {
+                let unsure = (seen != Some(&manifest.head)).then_some(later);
+                manifest.due =
+                    next.map(|next| next.max(marker.due + 1)).into_iter().chain(unsure).min();
+                manifest.epoch += 1;
+                manifest
+                    .due
+                    .map_or(Ok(()), |due| self.client.put(&marker_name(id, due), Vec::new()))
+            })?;
+            self.collect(&settled.manifest)
+        };
+        match settle() {
+            Ok(()) | Err(Error::Gone) => {}
+            // Put off, so that it does not stand in the way of the markers behind it.
+            Err(Error::Corrupt { .. }) => self.client.put(&marker_name(id, later), Vec::new())?,
+            Err(error) => return Err(error),
+        }
+        self.client.delete([marker_name(id, marker.due)])
+    }
+
+    fn lease_until(&self, end: i64) -> Result<Vec<u8>> {
+        Ok([end.to_le_bytes(), self.options.random_bytes()?].concat())
+    }
+
+    /// Takes the lease of this name for so long, unless another worker has it.
+    pub fn lease(&self, name: &str, length: Duration) -> Result<Option<Lease<'_>>> {
+        self.options.writable()?;
+        let name = format!("leases/{}", crate::Board::label(name)?);
+        let held = self.client.get(&name)?;
+        let end = held
+            .as_ref()
+            .and_then(|held| held.bytes.first_chunk().copied())
+            .map_or(0, i64::from_le_bytes);
+        // One that ends implausibly late was taken by a worker whose clock is wrong.
+        if end > self.options.clock.now() && end <= self.after(length.saturating_mul(2)) {
+            return Ok(None);
+        }
+        let taken = self.client.put_if(
+            &name,
+            held.as_ref().map(|held| held.tag.as_str()),
+            self.lease_until(self.after(length))?,
+        )?;
+        Ok(taken.map(|tag| Lease { bucket: self, name, tag }))
+    }
+}
