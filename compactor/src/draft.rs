@@ -38,6 +38,11 @@ impl<'a> Draft<'a> {
         Self { stored, touched: Facts::default(), records: Vec::new(), next, now }
     }
 
+    /// The time that it goes by.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
     /// The records to commit, in order.
     pub fn into_records(self) -> Vec<Entry> {
         self.records
@@ -108,6 +113,16 @@ impl<'a> Draft<'a> {
         let names = self.names_of(subject);
         let rows = names.iter().flat_map(|name| self.find(|facts| facts.about(name)));
         rows.filter(|held| held.scope() == scope && held.standing.holds_at(at)).collect()
+    }
+
+    /// The facts that have this value.
+    pub fn with_value(&self, value: &str) -> Vec<&Held> {
+        self.find(|facts| facts.with_value(value))
+    }
+
+    /// The facts, about any subject, that have this attribute.
+    pub fn with_attribute(&self, attribute: &str) -> Vec<&Held> {
+        self.find(|facts| facts.with_attribute(attribute))
     }
 
     /// Puts a claim before the arbiter. Returns the fact that now stands for it.
@@ -250,7 +265,8 @@ impl<'a> Draft<'a> {
         fact
     }
 
-    fn dispute(&mut self, fact: Seq, by: Seq, at: Timestamp) {
+    /// Logs that a fact or an episode speaks against a fact, unless that was logged before.
+    pub fn dispute(&mut self, fact: Seq, by: Seq, at: Timestamp) {
         let raised = |held: &Held| held.standing.objections.iter().any(|it| it.by == by);
         if !self.get(fact).is_some_and(raised) {
             self.judge(FactChange::Disputed { fact, by, at }, &[by]);

@@ -3,12 +3,20 @@
 mod arbiter;
 mod draft;
 mod drift;
+mod extract;
 mod lesson;
+mod outcomes;
 mod prose;
 mod summary;
+mod turn;
+mod validator;
 
 pub use arbiter::{Claim, Ruling, Verdict, Weight, arbitrate};
 pub use draft::{ALIAS, Draft, Evidence};
 pub use drift::{Contradiction, contradictions};
+pub use extract::{Reading, Vocabulary};
 pub use lesson::{LESSON_RUNS, failed_task, lesson, lesson_name};
+pub use outcomes::Outcomes;
 pub use summary::summarize;
+pub use turn::Turn;
+pub use validator::complete;

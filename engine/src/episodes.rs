@@ -3,7 +3,7 @@
 use mnemolog_events::{Embedding, Episode, Event, Id, Kind, Memory, Seq};
 
 use crate::partition::{NewRecord, Stored, Txn};
-use crate::{Listing, Result, User, reminders};
+use crate::{Listing, Result, User, consolidate, reminders};
 
 /// An episode with its vectors, ready for the lock.
 pub(crate) struct Prepared {
@@ -48,9 +48,10 @@ impl User {
     }
 
     /// Gives one answer for each episode.
-    pub(crate) fn store_episodes(&self, episodes: Vec<Episode>) -> Result<Vec<Stored>> {
+    pub(crate) fn store_episodes(&self, mut episodes: Vec<Episode>) -> Result<Vec<Stored>> {
         self.check_writable()?;
         episodes.iter().try_for_each(Episode::validate)?;
+        consolidate::apply_floor(self.shared()?, &mut episodes)?;
         let batch = self.prepare(episodes)?;
         let commit = |batches: &[Vec<Prepared>]| {
             self.write(|txn| {

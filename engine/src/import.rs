@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::partition::{Reader, Stored};
 use crate::vectors::Space;
-use crate::{Error, Result, Store, User, facts, notes, reminders, rules};
+use crate::{Error, Result, Store, User, consolidate, facts, notes, reminders, rules};
 
 /// How much is held back to share commits. It keeps a frame well under a segment's size.
 const BATCH_BYTES: usize = 1 << 20;
@@ -43,6 +43,7 @@ pub struct Importer {
     waiting_bytes: usize,
     waiting_for_model: usize,
     new_ids: HashMap<String, NewIds>,
+    links: HashMap<String, facts::Links>,
     /// Each user's earlier episodes that have no key, by content, for exported ones to match.
     unkeyed: HashMap<String, HashMap<u128, Vec<Id>>>,
     /// What each key was checked with, by a hash of the user and the key.
@@ -69,6 +70,7 @@ impl Store {
             waiting_bytes: 0,
             waiting_for_model: 0,
             new_ids: HashMap::new(),
+            links: HashMap::new(),
             unkeyed: HashMap::new(),
             checked: HashMap::new(),
             space: None,
@@ -125,6 +127,9 @@ impl Importer {
     pub fn finish(mut self) -> Result<Imported> {
         self.flush_all()?;
         for user in self.users.values() {
+            if let Some((links, ids)) = self.links.get(user.id()).zip(self.new_ids.get(user.id())) {
+                links.commit(user, ids)?;
+            }
             user.locked(|locked| locked.publish())?;
         }
         Ok(self.totals)
@@ -218,21 +223,26 @@ impl Importer {
     fn flush(&mut self, user: &str) -> Result<()> {
         let Some(waiting) = self.waiting.remove(user) else { return Ok(()) };
         let (episodes, old_ids): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+        let mut exported = Vec::new();
         for (stored, old_id) in self.user(user)?.store_episodes(episodes)?.into_iter().zip(old_ids)
         {
             self.count(stored);
             if let Some(old_id) = old_id {
                 self.new_ids.entry(user.into()).or_default().insert(old_id, stored.id);
+                exported.extend(stored.fresh.then_some(stored.id));
             }
         }
-        Ok(())
+        consolidate::skip(&self.user(user)?, &exported)
     }
 
     fn add_exported(&mut self, user: &User, memory: Memory) -> Result<Stored> {
         let new_ids = self.new_ids.entry(user.id().into()).or_default();
         let old_id = memory.id;
         let stored = match memory.kind() {
-            Kind::Fact | Kind::Summary => facts::import_exported(user, memory, new_ids)?,
+            Kind::Fact | Kind::Summary => {
+                self.links.entry(user.id().into()).or_default().note(&memory);
+                facts::import_exported(user, &memory, new_ids)?
+            }
             Kind::Rule => rules::import_exported(user, memory, new_ids)?,
             Kind::Reminder => reminders::import_exported(user, memory, new_ids)?,
             Kind::Note => notes::import_exported(user, memory, new_ids)?,

@@ -122,6 +122,9 @@ pub struct Hit {
     /// Whether what it says has since been superseded.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub outdated: bool,
+    /// If it is one side of an open dispute, the other sides.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<Memory>,
     /// The shared space that it is from, unless it is the user's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shared: Option<String>,
@@ -179,7 +182,7 @@ impl User {
         limit: usize,
     ) -> Result<Vec<Hit>> {
         self.read(|reader| {
-            let facts = facts::visibility(reader);
+            let facts = facts::visibility(reader, &query.filter);
             let scored = reader.view.search(&Search {
                 text: &query.text,
                 vector,
@@ -191,15 +194,18 @@ impl User {
                 ranking: &query.ranking,
             });
             let memories = reader.memories(&scored.iter().map(|it| it.seq).collect::<Vec<_>>())?;
-            let hits = memories.into_iter().zip(scored).map(|(memory, scored)| Hit {
-                memory,
-                score: scored.score,
-                relevance: scored.relevance,
-                outdated: facts.outdated.contains(scored.seq.0),
-                shared: None,
-                explanation: Some(scored.explanation),
+            let hits = memories.into_iter().zip(scored).map(|(memory, scored)| {
+                Ok(Hit {
+                    conflicts: facts::other_sides(reader, scored.seq)?,
+                    memory,
+                    score: scored.score,
+                    relevance: scored.relevance,
+                    outdated: facts.outdated.contains(scored.seq.0),
+                    shared: None,
+                    explanation: Some(scored.explanation),
+                })
             });
-            Ok(hits.collect())
+            hits.collect()
         })
     }
 }

@@ -202,6 +202,9 @@ pub struct Progress {
     /// Inclusive ranges of records.
     #[n(1)]
     pub done: Vec<(Seq, Seq)>,
+    /// Episodes that a model failed on. They stay pending, and are tried later in smaller batches.
+    #[cbor(n(2), with = "crate::codec::list", has_nil)]
+    pub failed: Vec<Seq>,
 }
 
 /// Why records were ended.

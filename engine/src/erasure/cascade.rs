@@ -17,12 +17,20 @@ pub(crate) fn closure(view: &View, roots: impl IntoIterator<Item = Seq>) -> Roar
     reached
 }
 
-/// The live records that are nothing without these memories: their vectors and ratings.
+/// The live records that are nothing without these memories: their vectors, ratings and verdicts.
 pub(crate) fn attachments(view: &View, memories: &[Seq]) -> Vec<Seq> {
     let is_attachment = |&seq: &Seq| {
         matches!(view.kind(seq), Some(RecordKind::Vectors | RecordKind::Rated)) && view.is_live(seq)
     };
-    memories.iter().flat_map(|&seq| view.dependents(seq)).filter(is_attachment).collect()
+    let is_verdict =
+        |&seq: &Seq| view.kind(seq) == Some(RecordKind::FactChange) && view.is_live(seq);
+    let attached = |&memory: &Seq| {
+        let is_fact = view.kind(memory) == Some(RecordKind::Fact);
+        view.dependents(memory)
+            .into_iter()
+            .filter(move |it| is_attachment(it) || (is_fact && is_verdict(it)))
+    };
+    memories.iter().flat_map(attached).collect()
 }
 
 /// The notes that are tied to the sessions of these episodes, and so may hold copies of them.

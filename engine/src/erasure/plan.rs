@@ -66,6 +66,7 @@ impl Plan {
         }
         reached.sort_unstable();
 
+        inputs |= facts::causes_of(reader, &ended);
         let survivors = view.live(RecordKind::Episode) - &ended;
         let barred = barred.iter().map(|seq| seq.0).collect::<RoaringBitmap>() & &survivors;
         let requeued = (inputs & survivors) - &barred;

@@ -183,6 +183,11 @@ impl<'a> Txn<'a> {
         })
     }
 
+    /// The number that the next record pushed will have.
+    pub fn next_seq(&self) -> Result<Seq> {
+        self.seq_at(self.drafts.len())
+    }
+
     fn session_record(&mut self, session: &str) -> Result<Seq> {
         if let Some(&seq) = self.sessions.get(session) {
             return Ok(seq);

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use mnemolog_events::{Entry, Event, FactChange, RecordKind, Seq};
+use mnemolog_events::{Entry, Event, FactChange, RecordKind, Seq, Timestamp};
 
-use super::Held;
+use super::{Challenges, Held};
 use crate::Table;
 
 /// The form in which subjects, attributes and values are compared: lower case, with each run of
@@ -21,6 +21,7 @@ pub fn fold_name(name: &str) -> String {
 enum Route<'a> {
     Subject(String),
     Slot(String, String),
+    Attribute(String),
     Value(String),
     Scope(&'a str),
     RepeatKey(&'a str),
@@ -42,6 +43,8 @@ pub struct Facts {
     verdicts: BTreeMap<Seq, Seq>,
     /// The facts that have been superseded, retracted or disputed.
     challenged: BTreeSet<Seq>,
+    /// Their effects in the end, kept until one of them changes.
+    challenges: OnceLock<Arc<Challenges>>,
 }
 
 impl Facts {
@@ -77,6 +80,19 @@ impl Facts {
             .filter(move |held| fold_name(&held.fact.value) == value)
     }
 
+    /// The facts, about any subject, that have this attribute.
+    pub fn with_attribute(&self, attribute: &str) -> impl Iterator<Item = &Held> + use<'_> {
+        let attribute = fold_name(attribute);
+        self.along(&Route::Attribute(attribute.clone()))
+            .filter(move |held| fold_name(&held.fact.attribute) == attribute)
+    }
+
+    /// When the last fact or verdict was recorded.
+    pub fn last_recorded(&self) -> Option<Timestamp> {
+        let judged = self.verdicts.last_key_value().and_then(|(_, &fact)| self.get(fact));
+        judged.into_iter().chain(self.iter().next_back()).map(Held::last_recorded).max()
+    }
+
     /// The facts of one scope.
     pub fn in_scope<'a>(&'a self, scope: &'a str) -> impl Iterator<Item = &'a Held> {
         self.along(&Route::Scope(scope)).filter(move |held| held.scope() == Some(scope))
@@ -97,6 +113,12 @@ impl Facts {
     /// The facts that have been superseded, retracted or disputed.
     pub fn challenged(&self) -> impl Iterator<Item = &Held> {
         self.challenged.iter().filter_map(|&seq| self.get(seq))
+    }
+
+    /// What supersessions and disputes mean for recall at this time.
+    pub fn challenges(&self, at: Timestamp) -> Arc<Challenges> {
+        let last = self.challenges.get_or_init(|| Challenges::at(self, Timestamp::MAX).into());
+        if last.since <= Some(at) { Arc::clone(last) } else { Challenges::at(self, at).into() }
     }
 
     /// Takes in a fact of another table, so that a draft can judge it without changing that one.
@@ -123,6 +145,7 @@ impl Facts {
             self.verdicts.remove(&verdict);
         }
         self.challenged.remove(&seq);
+        self.challenges.take();
         Some(held)
     }
 
@@ -132,8 +155,9 @@ impl Facts {
         });
         if challenged {
             self.challenged.insert(seq);
-        } else {
-            self.challenged.remove(&seq);
+        }
+        if challenged || self.challenged.remove(&seq) {
+            self.challenges.take();
         }
     }
 
@@ -163,6 +187,7 @@ fn routes(held: &Held) -> impl Iterator<Item = u64> {
     let named = [
         Route::Slot(subject.clone(), fold_name(&held.fact.attribute)),
         Route::Subject(subject),
+        Route::Attribute(fold_name(&held.fact.attribute)),
         Route::Value(fold_name(&held.fact.value)),
     ];
     named

@@ -10,10 +10,12 @@ pub use reminders::{Lease, Occasion, ReminderRow, ReminderTable};
 pub use rules::{RuleRow, RuleTable};
 pub use windows::WindowTable;
 
+mod challenges;
 mod facts;
 mod progress;
 mod standing;
 
+pub use challenges::Challenges;
 pub use facts::{Facts, fold_name};
-pub use progress::Consolidated;
+pub use progress::{Consolidated, Failures};
 pub use standing::{Held, Objection, Standing, Statement, Supersession};

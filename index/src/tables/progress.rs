@@ -1,6 +1,8 @@
 //! Which episodes each stage of consolidation is done with.
 
-use mnemolog_events::{Entry, Event, RecordKind, Seq, Stage};
+use std::collections::BTreeMap;
+
+use mnemolog_events::{Entry, Event, RecordKind, Seq, Stage, Timestamp};
 use roaring::RoaringBitmap;
 
 use crate::Table;
@@ -9,7 +11,17 @@ use crate::Table;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Consolidated {
     done: [RoaringBitmap; Stage::ALL.len()],
+    failures: [BTreeMap<Seq, Failures>; Stage::ALL.len()],
     barred: RoaringBitmap,
+}
+
+/// How a stage has fared with an episode that is still pending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failures {
+    /// How many times it failed.
+    pub count: u32,
+    /// When it last did.
+    pub last: Timestamp,
 }
 
 impl Consolidated {
@@ -19,9 +31,9 @@ impl Consolidated {
         *episodes -= &self.barred;
     }
 
-    /// Whether the stage has yet to read this episode.
-    pub fn is_pending(&self, stage: Stage, episode: Seq) -> bool {
-        !self.done[stage as usize].contains(episode.0) && !self.is_barred(episode)
+    /// The episodes that the stage has failed on, and not finished since.
+    pub fn failures(&self, stage: Stage) -> &BTreeMap<Seq, Failures> {
+        &self.failures[stage as usize]
     }
 
     /// Whether the episode states a fact that was forgotten, so that nothing may be made of it.
@@ -36,8 +48,15 @@ impl Table for Consolidated {
     fn apply(&mut self, entry: &Entry) {
         match &entry.event {
             Some(Event::Progress(progress)) => {
+                let stage = progress.stage as usize;
+                let (done, failures) = (&mut self.done[stage], &mut self.failures[stage]);
                 for (first, last) in &progress.done {
-                    self.done[progress.stage as usize].insert_range(first.0..=last.0);
+                    done.insert_range(first.0..=last.0);
+                }
+                failures.retain(|seq, _| !done.contains(seq.0));
+                for &seq in &progress.failed {
+                    let count = failures.get(&seq).map_or(1, |it| it.count.saturating_add(1));
+                    failures.insert(seq, Failures { count, last: entry.recorded });
                 }
             }
             Some(Event::Tombstone(tombstone)) => {

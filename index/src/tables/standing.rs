@@ -213,6 +213,10 @@ impl Held {
         standing
     }
 
+    pub(super) fn last_recorded(&self) -> Timestamp {
+        self.verdicts.last().map_or(self.recorded, |verdict| verdict.recorded)
+    }
+
     pub(super) fn judge(&mut self, entry: &Entry, change: &FactChange) {
         let (seq, recorded) = (entry.seq, entry.recorded);
         let verdict = Logged { seq, recorded, cites: entry.cites.clone(), change: change.clone() };

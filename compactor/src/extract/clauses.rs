@@ -1,0 +1,254 @@
+//! Finds what a sentence asserts: its clauses, whom each is about, and where patterns may start.
+
+use std::ops::Range;
+
+use super::lexicon::Grammar;
+use super::matcher::{Matcher, Mood, lemma};
+use super::pattern::{Anchor, Shape};
+use super::tokens::Token;
+
+/// Whom a clause is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Subject {
+    Speaker,
+    /// One of the speaker's people or pets, such as "wife", and their name if it is given.
+    Kin {
+        role: String,
+        name: Option<String>,
+    },
+    /// Someone who is only named.
+    Named(String),
+}
+
+/// A place where patterns with one anchor are tried.
+#[derive(Clone, Debug)]
+pub(super) struct Opening {
+    pub anchor: Anchor,
+    pub at: usize,
+    pub subject: Subject,
+    pub mood: Mood,
+    /// The part of a project that the clause is about, such as "API".
+    pub part: Option<Range<usize>>,
+}
+
+/// Drops the words that only colour a sentence, and notes on a neighbour what they hinted at.
+pub(super) fn without_fillers(tokens: Vec<Token>, grammar: &Grammar) -> Vec<Token> {
+    let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
+    let (mut changed, mut added) = (false, false);
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        let rest = &tokens[at..];
+        let [change, addition, filler] =
+            [&grammar.change, &grammar.addition, &grammar.filler].map(|class| class.longest(rest));
+        let longest = change.max(addition).max(filler).filter(|_| !token.quoted);
+        let no_longer = token.word == "no" && rest.get(1).is_some_and(|it| it.word == "longer");
+        if no_longer {
+            kept.push(Token { word: "not".into(), changed: true, ..token.clone() });
+            at += 2;
+        } else if let Some(len) = longest.filter(|&len| len > 1 || !is_name(token)) {
+            let hints = (change == longest, addition == longest);
+            match kept.last_mut().filter(|last| last.is_word() && !grammar.opener.has(&last.word)) {
+                Some(last) => {
+                    (last.changed, last.added) = (last.changed | hints.0, last.added | hints.1)
+                }
+                None => (changed, added) = (changed | hints.0, added | hints.1),
+            }
+            at += len;
+        } else {
+            if !token.is_break() {
+                kept.push(Token { changed, added, ..token.clone() });
+                (changed, added) = (false, false);
+            } else if kept.last().is_some_and(|last| !last.is_break()) {
+                kept.push(token.clone());
+            }
+            at += 1;
+        }
+    }
+    kept
+}
+
+fn is_name(token: &Token) -> bool {
+    token.capital && token.word.len() > 4
+}
+
+/// Reads the sentences of one turn in order, and remembers whom "she" would mean.
+#[derive(Default)]
+pub(super) struct Discourse {
+    last_other: Option<Subject>,
+    /// Whether the last subject was neither the speaker nor unknown.
+    on_other: bool,
+    /// Whether the last subject was someone or something unknown.
+    on_stranger: bool,
+}
+
+impl Discourse {
+    /// Every opening of a sentence, in order.
+    pub fn openings(&mut self, matcher: &Matcher<'_>, sentence: &str) -> Vec<Opening> {
+        let Matcher { tokens, grammar, .. } = *matcher;
+        let mut openings = Vec::new();
+        let mut asking = false;
+        let mut in_subject = 0..0;
+        let mut had_subject = false;
+        for (at, token) in tokens.iter().enumerate() {
+            let mut open = |anchor, at, subject: &Subject, mood, part: Option<Range<usize>>| {
+                openings.push(Opening { anchor, at, subject: subject.clone(), mood, part });
+            };
+            let before = at.checked_sub(1).map_or("", |place| matcher.word(place));
+            let starts_clause = at == 0 || matcher.is_stop(at - 1);
+            let word = token.word.as_str();
+            if starts_clause && !matches!(before, "and" | "or") {
+                asking = asks(matcher, at);
+            }
+            if !token.is_word() {
+                continue;
+            }
+            open(Anchor::Anywhere, at, &Subject::Speaker, Mood::Plain, None);
+            if let Some((owner, after)) = self.owner(matcher, sentence, at) {
+                open(Anchor::Owner, after, &owner, Mood::Plain, None);
+            }
+            if starts_clause && !asking {
+                open(Anchor::Clause, at, &Subject::Speaker, Mood::Plain, None);
+            }
+
+            let inverted = grammar.auxiliary.has(before) || grammar.not_before_subject.has(before);
+            let person = self.person(matcher, sentence, at, starts_clause);
+            if let Some((subject @ Subject::Kin { .. }, _)) = &person {
+                self.last_other = Some(subject.clone());
+            }
+            if in_subject.contains(&at) || (asking && !grammar.opener.has(before)) {
+                continue;
+            }
+            let own = matches!(word, "i" | "we");
+            let relative = |after: usize| matcher.word(after - 1) == "who";
+            if let Some((subject, after)) =
+                person.filter(|(_, after)| starts_clause || (own && !inverted) || relative(*after))
+            {
+                in_subject = at..after + 1;
+                had_subject = true;
+                (self.on_other, self.on_stranger) = (subject != Subject::Speaker, false);
+                if self.on_other {
+                    self.last_other = Some(subject.clone());
+                } else {
+                    open(Anchor::Project, after, &subject, Mood::Plain, None);
+                }
+                open(Anchor::Person, after, &subject, Mood::Plain, None);
+                if !matches!(subject, Subject::Named(_)) {
+                    continue;
+                }
+            }
+            if !starts_clause {
+                continue;
+            }
+            if let Some((after, part)) = project(matcher, at) {
+                (self.on_other, self.on_stranger) = (false, true);
+                open(Anchor::Project, after, &Subject::Speaker, Mood::Plain, part);
+            } else if grammar.stranger.has(word) {
+                self.on_stranger = true;
+            } else if !self.on_stranger && !in_subject.contains(&at) {
+                let subject = self.last_other.as_ref().filter(|_| self.on_other);
+                // Only a sentence's start or an "and" stands in for a subject that is left out.
+                let mood = if had_subject && before == "and" { Mood::Plain } else { Mood::Clipped };
+                if mood == Mood::Plain || !had_subject || !grammar.function.has(word) {
+                    open(Anchor::Person, at, subject.unwrap_or(&Subject::Speaker), mood, None);
+                }
+                if subject.is_none() {
+                    open(Anchor::Project, at, &Subject::Speaker, mood, None);
+                }
+            }
+        }
+        self.on_stranger = false;
+        openings
+    }
+
+    /// The person whose mention starts at `at`, and the token after it.
+    fn person(
+        &self,
+        matcher: &Matcher<'_>,
+        sentence: &str,
+        at: usize,
+        starts_clause: bool,
+    ) -> Option<(Subject, usize)> {
+        match matcher.word(at) {
+            "i" | "we" => Some((Subject::Speaker, at + 1)),
+            "he" | "she" => Some((self.last_other.clone()?, at + 1)),
+            "my" | "our" => {
+                let (subject, mut after) = kin(matcher, sentence, at + 1)?;
+                let enclosed = matches!(subject, Subject::Kin { name: Some(_), .. });
+                if matcher.word(after) == "," && (enclosed || matcher.word(after + 1) == "who") {
+                    after += 1;
+                }
+                Some((subject, after + usize::from(matcher.word(after) == "who")))
+            }
+            _ if starts_clause => {
+                let name = matcher.capture(Shape::Capitalized, at)?;
+                Some((Subject::Named(slice(matcher.tokens, sentence, &name).into()), name.end))
+            }
+            _ => None,
+        }
+    }
+
+    /// The owner whose possessive starts at `at`, and the token after it.
+    fn owner(&self, matcher: &Matcher<'_>, sentence: &str, at: usize) -> Option<(Subject, usize)> {
+        match lemma(matcher.word(at)) {
+            "my" => Some((Subject::Speaker, at + 1)),
+            "his" | "her" => Some((self.last_other.clone()?, at + 1)),
+            _ if at > 0 && lemma(matcher.word(at - 1)) == "my" => {
+                let (subject, after) = kin(matcher, sentence, at)?;
+                (matcher.word(after) == "'s").then_some((subject, after + 1))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The text of some tokens, as it was written.
+pub(super) fn slice<'a>(tokens: &[Token], sentence: &'a str, range: &Range<usize>) -> &'a str {
+    &sentence[tokens[range.start].span.start..tokens[range.end - 1].span.end]
+}
+
+/// Whether the clause that starts at `at` is a question.
+fn asks(matcher: &Matcher<'_>, at: usize) -> bool {
+    let Matcher { grammar, tokens, .. } = *matcher;
+    let inverted = grammar.auxiliary.has(matcher.word(at))
+        && matches!(
+            matcher.word(at + 1),
+            "i" | "we" | "you" | "it" | "my" | "our" | "the" | "there"
+        );
+    let ends_asking = (at..).find(|&place| matcher.is_stop(place)).map(|end| matcher.word(end));
+    let asked_before = tokens[..at].iter().any(|it| grammar.question.has(&it.word));
+    let asked_within = || tokens[at..].iter().any(|it| grammar.question.has(&it.word));
+    inverted
+        || grammar.question.has(matcher.word(at))
+        || (ends_asking == Some("?") && at == 0 && !asked_before && !asked_within())
+}
+
+/// Reads "older sister Priya", which follows a possessive.
+fn kin(matcher: &Matcher<'_>, sentence: &str, at: usize) -> Option<(Subject, usize)> {
+    let Matcher { grammar, tokens, .. } = *matcher;
+    let role = |at: usize| Some(at..at + grammar.kin.longest(tokens.get(at..)?)?);
+    let role = role(at).or_else(|| role(at + grammar.kin_adjective.longest(tokens.get(at..)?)?))?;
+    let comma = usize::from(matcher.word(role.end) == ",");
+    let name = matcher.capture(Shape::Person, role.end + comma);
+    let name = name.filter(|name| comma == 0 || !matcher.is_content(name.end));
+    let after = name.as_ref().map_or(role.end, |name| name.end);
+    let name = name.map(|name| slice(tokens, sentence, &name).to_owned());
+    Some((Subject::Kin { role: slice(tokens, sentence, &role).to_lowercase(), name }, after))
+}
+
+/// Reads "our billing API". Returns the token after it, and its words unless it is the whole.
+fn project(matcher: &Matcher<'_>, at: usize) -> Option<(usize, Option<Range<usize>>)> {
+    let grammar = matcher.grammar;
+    if matches!(matcher.word(at), "it" | "this") && lemma(matcher.word(at + 1)) == "be" {
+        // "It's all MySQL now" is about the project; "it's Python" is about a snippet.
+        return (matcher.word(at + 2) == "all").then_some((at + 1, None));
+    }
+    let mut first = at + usize::from(matcher.word(at) == "all");
+    first += usize::from(matches!(matcher.word(first), "the" | "our" | "my" | "this"));
+    let nouns = (first..first + 3).take_while(|&it| matcher.is_content(it) || it == first);
+    let head = nouns.filter(|&it| {
+        grammar.system.has(matcher.word(it)) || grammar.whole_system.has(matcher.word(it))
+    });
+    let head = head.last()?;
+    let whole = grammar.whole_system.has(matcher.word(head)) && head == first;
+    Some((head + 1, (!whole).then_some(first..head + 1)))
+}

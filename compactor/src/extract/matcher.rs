@@ -1,0 +1,306 @@
+//! Matches a pattern against the tokens of a sentence.
+
+use std::ops::Range;
+
+use super::lexicon::{ClassId, Grammar, Lexicon};
+use super::pattern::{Atom, Shape, Slot, Step, Verb};
+use super::tokens::Token;
+
+const GAP_WORDS: usize = 6;
+const PHRASE_WORDS: usize = 5;
+const ACTIVITY_WORDS: usize = 7;
+const TEXT_WORDS: usize = 30;
+
+/// How the clause presents its verb.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mood {
+    /// After a subject.
+    Plain,
+    /// With no subject, as in "based in Porto". A bare verb is then an order, and says nothing.
+    Clipped,
+    /// After "not", "stopped" or "used to", where a verb can have any form.
+    Denied,
+}
+
+/// The tokens that a match captured.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Captures {
+    pub value: Option<Range<usize>>,
+    pub old: Option<Range<usize>>,
+    pub key: Option<Range<usize>>,
+    /// The token after the match.
+    pub end: usize,
+}
+
+/// The word under which patterns that can start with this one are filed.
+pub(super) fn lemma(word: &str) -> &str {
+    match word {
+        "am" | "is" | "are" | "'s" | "been" => "be",
+        "has" => "have",
+        "does" => "do",
+        "an" => "a",
+        "our" => "my",
+        _ => word,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Matcher<'a> {
+    pub tokens: &'a [Token],
+    pub lexicon: &'a Lexicon,
+    pub grammar: &'a Grammar,
+    pub mood: Mood,
+}
+
+impl Matcher<'_> {
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| &token.word)
+    }
+
+    pub fn is_content(&self, at: usize) -> bool {
+        self.tokens.get(at).is_some_and(|token| self.grammar.is_content(token))
+    }
+
+    /// Whether a clause that has come this far is over.
+    pub fn is_stop(&self, at: usize) -> bool {
+        self.tokens.get(at).is_none_or(|token| {
+            !(token.is_word() || token.word == "'s") || self.grammar.opener.has(&token.word)
+        })
+    }
+
+    pub fn run(&self, steps: &[Step], start: usize) -> Option<Captures> {
+        if self.mood != Mood::Plain
+            && let [Step::Any { atoms, .. }, rest @ ..] = steps
+            && matches!(atoms.first(), Some(Atom::Words(words)) if *words == ["be"])
+            && (self.mood == Mood::Denied || lemma(self.word(start)) != "a")
+            && let Some(found) = self.steps(rest, start, usize::MAX)
+            && (self.mood == Mood::Denied || !self.is_content(found.end))
+        {
+            return Some(found);
+        }
+        self.steps(steps, start, start)
+    }
+
+    fn steps(&self, steps: &[Step], at: usize, start: usize) -> Option<Captures> {
+        let Some((step, rest)) = steps.split_first() else {
+            return Some(Captures { end: at, ..Captures::default() });
+        };
+        let onward = |next: usize| self.steps(rest, next, start);
+        match step {
+            Step::Any { atoms, optional } => {
+                let mut ends = atoms.iter().filter_map(|atom| self.atom(atom, at, at == start));
+                ends.find_map(onward).or_else(|| optional.then(|| onward(at))?)
+            }
+            Step::Gap => {
+                let reach = (at..at + GAP_WORDS).find(|&place| self.is_stop(place));
+                (at..=reach.unwrap_or(at + GAP_WORDS)).find_map(onward)
+            }
+            Step::Edge => (!self.is_content(at) && self.word(at) != "'s").then(|| onward(at))?,
+            Step::Capture(slot, shapes) => shapes.iter().find_map(|shape| {
+                let longest = self.capture_all(shape, at)?;
+                // An open phrase gives words back if the pattern goes on.
+                let open = matches!(shape.last(), Some(Shape::Phrase | Shape::Name | Shape::Text))
+                    && !rest.is_empty();
+                let shortest = if open { longest.start + 1 } else { longest.end };
+                (shortest..=longest.end).rev().find_map(|end| {
+                    let mut found = onward(end).filter(|it| end == longest.end || it.end > end)?;
+                    *match slot {
+                        Slot::Value => &mut found.value,
+                        Slot::Old => &mut found.old,
+                        Slot::Key => &mut found.key,
+                    } = Some(longest.start..end);
+                    Some(found)
+                })
+            }),
+        }
+    }
+
+    fn atom(&self, atom: &Atom, at: usize, first: bool) -> Option<usize> {
+        match atom {
+            Atom::Words(words) => {
+                let same = |(place, word): (usize, &String)| {
+                    let found = self.word(at + place);
+                    word == found || word == lemma(found) || (word == "have" && found == "'s")
+                };
+                words.iter().enumerate().all(same).then_some(at + words.len())
+            }
+            Atom::Verb(verb) => self.verb(verb, at, first),
+            Atom::Class(class) => self.entry(*class, at),
+            Atom::Number => self.tokens.get(at)?.is_number().then_some(at + 1),
+            Atom::Stop => self.is_stop(at).then_some(at),
+        }
+    }
+
+    fn verb(&self, verb: &Verb, at: usize, first: bool) -> Option<usize> {
+        let gerund = |at| verb.gerunds.iter().any(|it| it == self.word(at));
+        let word = self.word(at);
+        let clipped = first && self.mood == Mood::Clipped;
+        let denied = self.mood == Mood::Denied;
+        if (word == verb.base && !clipped) || word == verb.third {
+            Some(at + 1)
+        } else if lemma(word) == "be" && (verb.progressive || word == "been") {
+            gerund(at + 1).then_some(at + 2)
+        } else {
+            (gerund(at) && (denied || (clipped && verb.progressive))).then_some(at + 1)
+        }
+    }
+
+    fn entry(&self, class: ClassId, at: usize) -> Option<usize> {
+        Some(at + self.lexicon[class].longest(self.tokens.get(at..)?)?)
+    }
+
+    /// The tokens that have these shapes, one after another.
+    pub fn capture_all(&self, shapes: &[Shape], at: usize) -> Option<Range<usize>> {
+        if let [shape] = shapes {
+            return self.capture(*shape, at);
+        }
+        let end = shapes.iter().try_fold(at, |at, &shape| match shape {
+            // "3rd of May" is as good as "3 May".
+            Shape::Entry(class) => self.entry(class, at + usize::from(self.word(at) == "of")),
+            _ => Some(self.capture(shape, at)?.end),
+        })?;
+        Some(at..end)
+    }
+
+    /// The longest run of tokens of this shape that starts at `at`, or after an article there.
+    pub fn capture(&self, shape: Shape, at: usize) -> Option<Range<usize>> {
+        let article =
+            lemma(self.word(at)) == "a" && matches!(shape, Shape::Phrase | Shape::EndingIn(_));
+        let at = at + usize::from(article);
+        let first = self.tokens.get(at)?;
+        let end = match shape {
+            Shape::Entry(class) => {
+                let end = self.entry(class, at)?;
+                // "Go" and "Spring" are names only where nothing else explains them.
+                let ordinary =
+                    !first.capital && end == at + 1 && self.grammar.is_common(&first.word);
+                let versioned = self.tokens.get(end).is_some_and(Token::is_number)
+                    && !self.grammar.unit.has(self.word(end + 1));
+                let modifies =
+                    self.is_content(end) && !versioned && !self.word(end).ends_with("ed");
+                let longer_name =
+                    first.capital && self.tokens.get(end).is_some_and(|it| it.capital);
+                if modifies && (ordinary || longer_name) && self.opens_nothing_known(end) {
+                    return None;
+                }
+                end + usize::from(versioned)
+            }
+            Shape::EndingIn(class) => {
+                let reach = self.noun_run(at);
+                let end = (at..reach).filter_map(|place| self.entry(class, place)).max()?;
+                let compound = end < reach
+                    && !self.word(end).ends_with("ing")
+                    && !self.word(end).ends_with("ed");
+                let unserious = self.grammar.unserious.occurs_in(&self.tokens[at..end]);
+                (!unserious && !compound && self.word(end) != "'s").then_some(end)?
+            }
+            Shape::StartingWith(class) => {
+                let end = self.entry(class, at)?;
+                let model = |it: &&Token| {
+                    it.is_word()
+                        && (it.capital || it.is_number() || !self.grammar.is_common(&it.word))
+                };
+                end + self.tokens[end..].iter().take(3).take_while(model).count()
+            }
+            Shape::Name | Shape::Capitalized | Shape::Person => self.name(shape, at)?,
+            Shape::Phrase => self.phrase(at)?,
+            Shape::Activity => self.activity(at)?,
+            Shape::Number => first.is_number().then_some(at + 1)?,
+            Shape::Quoted => first.quoted.then_some(at + 1)?,
+            Shape::Text => self.text(at)?,
+        };
+        (end > at).then_some(at..end)
+    }
+
+    /// Whether the word at `at` is no part of a system's name, as "database" is.
+    fn opens_nothing_known(&self, at: usize) -> bool {
+        !self.grammar.system.has(self.word(at))
+    }
+
+    fn noun_run(&self, at: usize) -> usize {
+        (at..at + PHRASE_WORDS).find(|&place| !self.is_content(place)).unwrap_or(at + PHRASE_WORDS)
+    }
+
+    fn phrase(&self, at: usize) -> Option<usize> {
+        let mut end = self.noun_run(at);
+        if end > at && self.word(end) == "of" && self.is_content(end + 1) {
+            end = self.noun_run(end + 1);
+        }
+        let words = self.tokens.get(at..end)?;
+        let vague = |token: &Token| self.grammar.vague.has(&token.word) && !token.capital;
+        (!vague(words.first()?) && !vague(words.last()?) && self.word(end) != "'s").then_some(end)
+    }
+
+    fn activity(&self, at: usize) -> Option<usize> {
+        let first = self.word(at);
+        let end = (at..=at + ACTIVITY_WORDS).find(|&place| self.is_stop(place))?;
+        let words = &self.tokens[at..end];
+        (first.len() > 5
+            && first.ends_with("ing")
+            && self.is_content(at)
+            && !self.grammar.vague.has(first)
+            && self.is_content(end - 1)
+            && !self.grammar.pointer.occurs_in(words))
+        .then_some(end)
+    }
+
+    fn text(&self, at: usize) -> Option<usize> {
+        let over = |place: usize| {
+            let rejects = matches!(self.word(place), "instead" | "rather" | "because")
+                || (self.word(place) == "not" && place > at + 1);
+            rejects || self.tokens.get(place).is_none_or(|it| !it.is_word() && it.word != "'s")
+        };
+        let mut end = (at..=at + TEXT_WORDS).find(|&place| over(place))?;
+        while end > at && self.grammar.opener.has(self.word(end - 1)) {
+            end -= 1;
+        }
+        Some(end)
+    }
+
+    fn name(&self, shape: Shape, at: usize) -> Option<usize> {
+        let first = &self.tokens[at];
+        if first.quoted {
+            return Some(at + 1);
+        }
+        let titled = self.grammar.title.has(&first.word) && self.is_content(at + 1);
+        let at = at + usize::from(titled);
+        let first = &self.tokens[at];
+        let unusual = |token: &Token| {
+            token.is_word() && !token.is_number() && !self.grammar.is_common(&token.word)
+        };
+        let proper = |token: &Token| {
+            (token.capital && self.grammar.is_content(token)) || (token.initial && unusual(token))
+        };
+        let mut end = at + 1;
+        if proper(first) || (first.capital && first.word == "the") {
+            // "University of Leeds" is one name, and "Ana and Bo" two.
+            while end < at + PHRASE_WORDS + 1 {
+                let proper_at = |place| self.tokens.get(place).is_some_and(proper);
+                let ampersand = self.word(end) == "and" && self.tokens[end].span.len() == 1;
+                let links =
+                    ampersand || matches!(self.word(end), "of" | "de" | "van" | "von" | "da");
+                if proper_at(end) {
+                    end += 1;
+                } else if links && proper_at(end + 1) {
+                    end += 2;
+                } else {
+                    break;
+                }
+            }
+            let dated = end == at + 1 && self.grammar.unit.has(&first.word);
+            return (!dated).then_some(end);
+        }
+        let verbal = |word: &str| ["s", "ed", "ing", "ly"].iter().any(|end| word.ends_with(end));
+        let lower = |token: &Token| unusual(token) && !token.word.ends_with("ing");
+        match shape {
+            _ if titled => Some(end),
+            Shape::Name if lower(first) => {
+                let second =
+                    self.tokens.get(end).is_some_and(|it| unusual(it) && !verbal(&it.word));
+                Some(end + usize::from(second))
+            }
+            Shape::Person if unusual(first) && !verbal(&first.word) => Some(end),
+            _ => None,
+        }
+    }
+}

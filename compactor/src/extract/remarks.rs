@@ -1,0 +1,345 @@
+//! What one message says, by the vocabulary's patterns. It depends on no other message.
+
+use std::ops::Range;
+
+use super::Vocabulary;
+use super::clauses::{Discourse, Opening, Subject, slice, without_fillers};
+use super::matcher::{Captures, Matcher, Mood, lemma};
+use super::pattern::{Anchor, Shape, Slot, Step};
+use super::tokens::{Token, tokenize, without_speech};
+use super::vocabulary::{Effect, Rule, Values};
+use crate::prose::{sentences, without_code};
+
+/// How much of a message is read. Past this, it is pasted matter rather than talk.
+const MESSAGE_BYTES: usize = 32 << 10;
+/// A longer run of words with no full stop is data, not a sentence.
+const SENTENCE_TOKENS: usize = 200;
+/// The most bytes in a value.
+const VALUE_BYTES: usize = 240;
+
+/// One thing that a message says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Remark {
+    pub subject: Subject,
+    pub effect: Effect,
+    /// Empty if the pattern captures none.
+    pub value: String,
+    pub key: String,
+    /// The value that it replaces.
+    pub old: Option<String>,
+    /// Where it applies, such as "side projects".
+    pub context: Option<String>,
+    /// Whether it is said to be a change.
+    pub changed: bool,
+    /// Whether it is said to be one more.
+    pub added: bool,
+}
+
+pub(super) fn remarks(vocabulary: &Vocabulary, text: &str) -> Vec<Remark> {
+    let grammar = &vocabulary.grammar;
+    let prose = without_speech(&without_code(&text[..text.floor_char_boundary(MESSAGE_BYTES)]));
+    let mut discourse = Discourse::default();
+    let mut remarks: Vec<Remark> = Vec::new();
+    let mut correcting = false;
+    for sentence in sentences(&prose) {
+        let all = tokenize(sentence);
+        if grammar.joke.occurs_in(&all) {
+            return Vec::new();
+        }
+        if all.len() > SENTENCE_TOKENS || looks_like_code(sentence) {
+            continue;
+        }
+        correcting |= grammar.correction.occurs_in(&all);
+        let mut tokens = without_fillers(all, grammar);
+        let first = |class: &super::lexicon::Class, tokens: &[Token]| {
+            (0..tokens.len()).find(|&at| class.longest(&tokens[at..]).is_some())
+        };
+        let fiction = first(&grammar.fiction, &tokens);
+        let unreal = first(&grammar.unreal, &tokens);
+        tokens.truncate(fiction.into_iter().chain(unreal).min().unwrap_or(usize::MAX));
+
+        let lexicon = &vocabulary.lexicon;
+        let matcher = Matcher { tokens: &tokens, lexicon, grammar, mood: Mood::Plain };
+        let reading = Sentence { vocabulary, matcher, sentence, correcting };
+        for remark in reading.read(&discourse.openings(&matcher, sentence)) {
+            if !remarks.contains(&remark) {
+                remarks.push(remark);
+            }
+        }
+        if fiction.is_some() {
+            break;
+        }
+    }
+    remarks
+}
+
+fn looks_like_code(line: &str) -> bool {
+    ["//", "# ", "/*", "-- "].iter().any(|mark| line.starts_with(mark))
+        || line.contains(['{', '}'])
+        || line.contains(" = ")
+}
+
+/// A rule that matched.
+struct Found<'a> {
+    rule: usize,
+    opening: &'a Opening,
+    captures: Captures,
+    denied: bool,
+}
+
+struct Sentence<'a> {
+    vocabulary: &'a Vocabulary,
+    matcher: Matcher<'a>,
+    sentence: &'a str,
+    correcting: bool,
+}
+
+impl Sentence<'_> {
+    fn read(&self, openings: &[Opening]) -> Vec<Remark> {
+        let mut found: Vec<_> = openings.iter().flat_map(|opening| self.matches(opening)).collect();
+        found.sort_by_key(|found| found.rule);
+        let mut taken: Vec<Range<usize>> = Vec::new();
+        let mut remarks = Vec::new();
+        for found in found {
+            let Some(remark) = self.remark(&found) else { continue };
+            let states = matches!(
+                remark.effect,
+                Effect::States(_) | Effect::Changes(_) | Effect::Implies(_)
+            );
+            let Some(value) = found.captures.value.clone().filter(|_| states) else {
+                remarks.push(remark);
+                continue;
+            };
+            let values = self.listed(&found, value);
+            let several = values.len() > 1;
+            for value in values {
+                if taken.iter().all(|it| it.end <= value.start || value.end <= it.start) {
+                    let text = self.text(&value);
+                    let effect = self.narrowed(remark.effect, &value);
+                    let added = remark.added || (several && effect == remark.effect);
+                    remarks.push(Remark { value: text, effect, added, ..remark.clone() });
+                    taken.push(value);
+                }
+            }
+        }
+        remarks.retain(|remark| remark.value.len().max(remark.key.len()) <= VALUE_BYTES);
+        remarks
+    }
+
+    /// The rules that match at an opening, be it after "have", or after "not" or "stopped".
+    fn matches<'o>(&self, opening: &'o Opening) -> Vec<Found<'o>> {
+        let matcher = &self.matcher;
+        let mut starts = vec![(opening.at, opening.mood)];
+        if matches!(opening.anchor, Anchor::Person | Anchor::Project) {
+            let helper = |at| usize::from(matches!(matcher.word(at), "have" | "has" | "'s"));
+            let verb = opening.at + helper(opening.at);
+            if verb > opening.at && (matcher.word(verb) != "got" || opening.mood == Mood::Plain) {
+                starts.push((verb, opening.mood));
+            }
+            let rest = matcher.tokens.get(verb..).unwrap_or_default();
+            let not = verb + usize::from(matches!(lemma(matcher.word(verb)), "do" | "be"));
+            if let Some(len) = matcher.grammar.stopping.longest(rest) {
+                starts.push((verb + len, Mood::Denied));
+            } else if matcher.word(not) == "not" {
+                starts.push((not + 1, Mood::Denied));
+            }
+        }
+        let mut found = Vec::new();
+        for (at, mood) in starts {
+            let matcher = Matcher { mood, ..*matcher };
+            let words = [matcher.word(at), if mood == Mood::Plain { "" } else { "be" }];
+            let possessive = if words[0] == "'s" { "have" } else { "" };
+            for rule in
+                self.vocabulary.rules_starting(opening.anchor, &[words[0], words[1], possessive])
+            {
+                if let Some(captures) = matcher.run(&self.vocabulary.rules[rule].pattern.steps, at)
+                {
+                    found.push(Found { rule, opening, captures, denied: mood == Mood::Denied });
+                }
+            }
+        }
+        found
+    }
+
+    fn remark(&self, found: &Found<'_>) -> Option<Remark> {
+        let Found { opening, captures, .. } = found;
+        let Matcher { tokens, grammar, .. } = self.matcher;
+        let clause = self.clause(opening.at, captures.end);
+        let words = &tokens[clause.clone()];
+        let changed = words.iter().any(|token| token.changed || token.word == "new");
+        let lead =
+            &tokens[clause.start..captures.value.as_ref().map_or(captures.end, |it| it.start)];
+        let mut effect = self.vocabulary.rules[found.rule].effect;
+        // "My wife Noor" names her whatever the clause goes on to plan or guess.
+        let presupposed =
+            opening.anchor == Anchor::Owner && !self.has_verb(opening.at..captures.end);
+        if !presupposed && (grammar.hedge.occurs_in(lead) || grammar.future.occurs_in(words)) {
+            return None;
+        }
+        match effect {
+            Effect::States(attribute) if found.denied => {
+                let said_so = changed
+                    || self.matcher.is_stop(captures.end)
+                    || grammar.stopping.occurs_in(lead);
+                effect = said_so.then_some(Effect::Ends(attribute))?;
+            }
+            _ if found.denied => return None,
+            Effect::States(_) | Effect::Implies(_) if !presupposed => {
+                (!grammar.passing.occurs_in(words) || lead.iter().any(|it| it.word == "been"))
+                    .then_some(())?;
+            }
+            Effect::Conflicts(conflict) => {
+                let denies =
+                    lead.iter().any(|it| matches!(it.word.as_str(), "not" | "never" | "no"));
+                (!denies && !self.vocabulary.conflicts[conflict].unless.occurs_in(tokens))
+                    .then_some(())?;
+            }
+            _ => {}
+        }
+        if let (Effect::Ends(_), Some(value)) = (effect, &captures.value) {
+            effect = self.narrowed(effect, value);
+        }
+        let text = |range: &Option<Range<usize>>| range.as_ref().map(|range| self.text(range));
+        let old = captures.old.clone().or_else(|| self.rejected(captures.end));
+        let another = words
+            .iter()
+            .any(|it| it.added || matches!(it.word.as_str(), "another" | "second" | "other"));
+        Some(Remark {
+            subject: opening.subject.clone(),
+            effect,
+            value: text(&captures.value).unwrap_or_default(),
+            key: text(&captures.key).unwrap_or_default().to_lowercase(),
+            context: text(&self.context(found, &clause)),
+            changed: changed
+                || self.correcting
+                || old.is_some()
+                || matches!(effect, Effect::Changes(_)),
+            added: another && old.is_none(),
+            old: text(&old),
+        })
+    }
+
+    fn text(&self, range: &Range<usize>) -> String {
+        slice(self.matcher.tokens, self.sentence, range).replace('`', "")
+    }
+
+    fn has_verb(&self, range: Range<usize>) -> bool {
+        range.into_iter().any(|at| self.matcher.grammar.auxiliary.has(self.matcher.word(at)))
+    }
+
+    /// The clause around a match.
+    fn clause(&self, start: usize, end: usize) -> Range<usize> {
+        let len = self.matcher.tokens.len();
+        let first =
+            (0..start.min(len)).rfind(|&at| self.matcher.is_stop(at)).map_or(0, |at| at + 1);
+        first..(end..len).find(|&at| self.matcher.is_stop(at)).unwrap_or(len)
+    }
+
+    /// The value that ", not npm" or "instead of npm" rejects, at or soon after `at`.
+    fn rejected(&self, at: usize) -> Option<Range<usize>> {
+        let matcher = &self.matcher;
+        let end = self.clause(at, at).end;
+        (at..=end + 1).find_map(|place| {
+            let after = match (matcher.word(place), matcher.word(place + 1)) {
+                ("instead", "of") | ("rather", "than") if place <= end => place + 2,
+                ("not", _) if place == at || place > end => place + 1,
+                _ => return None,
+            };
+            let after =
+                after + usize::from(matches!(matcher.word(after), "in" | "on" | "at" | "the"));
+            matcher.capture(Shape::Phrase, after)
+        })
+    }
+
+    /// Where a statement applies: the part that it is about, or what follows "for" or "at".
+    fn context(&self, found: &Found<'_>, clause: &Range<usize>) -> Option<Range<usize>> {
+        let matcher = &self.matcher;
+        let after = |at: usize| {
+            let placed =
+                matcher.word(at) == "at" && matches!(matcher.word(at + 1), "work" | "home");
+            let at = (placed || matcher.word(at) == "for").then_some(at + 1)?;
+            let at = at + usize::from(matches!(matcher.word(at), "the" | "my" | "our" | "all"));
+            let whole = |range: &Range<usize>| {
+                range.len() == 1 && matcher.grammar.whole_system.has(matcher.word(range.start))
+            };
+            let timed =
+                |range: &Range<usize>| matcher.grammar.unit.has(matcher.word(range.end - 1));
+            matcher.capture(Shape::Phrase, at).filter(|range| !whole(range) && !timed(range))
+        };
+        let leading = || {
+            let before = self.clause(clause.start.saturating_sub(1), 0).start;
+            [clause.start, before].into_iter().find_map(after)
+        };
+        found.opening.part.clone().or_else(|| after(found.captures.end)).or_else(leading)
+    }
+
+    /// A value, and those that a list goes on to give, as in "French, Thai and Welsh".
+    fn listed(&self, found: &Found<'_>, first: Range<usize>) -> Vec<Range<usize>> {
+        let matcher = &self.matcher;
+        let Rule { pattern, effect } = &self.vocabulary.rules[found.rule];
+        let mut values = vec![first];
+        let last = pattern.steps.iter().rfind(|step| !matches!(step, Step::Edge));
+        let (Some(Step::Capture(Slot::Value, shapes)), Effect::States(attribute)) = (last, effect)
+        else {
+            return values;
+        };
+        let attribute = &self.vocabulary.attributes[*attribute];
+        let mut closed = 1;
+        let mut at = values[0].end;
+        while attribute.values == Values::Many && pattern.anchor != Anchor::Owner {
+            let comma = matcher.word(at) == ",";
+            at += usize::from(comma);
+            let and = matches!(matcher.word(at), "and" | "with" | "on");
+            let open_list = matcher.word(at) == "and" || (comma && !and);
+            at += usize::from(and);
+            at += usize::from(lemma(matcher.word(at)) == "a");
+            let item = shapes.iter().find_map(|shape| {
+                let listed = matches!(
+                    shape[0],
+                    Shape::Entry(_) | Shape::EndingIn(_) | Shape::StartingWith(_)
+                );
+                let item = matcher
+                    .capture_all(shape, at)
+                    .filter(|_| (comma || and) && (listed || open_list))?;
+                let next = matcher.word(item.end);
+                let is_subject =
+                    matcher.grammar.auxiliary.has(next) || matcher.is_content(item.end);
+                let alone = listed || (item.len() <= 2 && matcher.is_stop(item.end));
+                (alone && !is_subject).then_some((item, listed))
+            });
+            let Some((item, listed)) = item else { break };
+            at = item.end;
+            values.push(item);
+            // A comma alone may start another clause, so open phrases count only up to an "and".
+            if and || listed {
+                closed = values.len();
+            }
+        }
+        values.truncate(closed);
+        values
+    }
+
+    /// The same effect on the kind of attribute that knows the value, such as `database`.
+    fn narrowed(&self, effect: Effect, value: &Range<usize>) -> Effect {
+        let Vocabulary { attributes, lexicon, .. } = self.vocabulary;
+        let narrow = |general: usize| {
+            let kinds = attributes.iter().enumerate().filter_map(|(place, it)| {
+                let words =
+                    it.words.filter(|_| it.kind_of.as_ref() == Some(&attributes[general].name))?;
+                Some((lexicon[words].longest(&self.matcher.tokens[value.clone()])?, place))
+            });
+            let general_len = attributes[general]
+                .words
+                .and_then(|words| lexicon[words].longest(&self.matcher.tokens[value.clone()]));
+            let best = kinds.rev().max_by_key(|(len, _)| *len);
+            best.filter(|(len, _)| Some(*len) >= general_len).map_or(general, |(_, place)| place)
+        };
+        match effect {
+            Effect::States(general) => Effect::States(narrow(general)),
+            Effect::Changes(general) => Effect::Changes(narrow(general)),
+            Effect::Implies(general) => Effect::Implies(narrow(general)),
+            Effect::Ends(general) => Effect::Ends(narrow(general)),
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,331 @@
+//! The vocabulary: word lists, attributes with their patterns, and rules of implied conflict.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock};
+
+use mnemolog_events::Invalid;
+use serde::Deserialize;
+
+use super::lexicon::{Class, ClassId, Grammar, Lexicon};
+use super::matcher::lemma;
+use super::pattern::{Anchor, Pattern, Slot};
+use super::tokens::{tokenize, words_of};
+
+/// Earlier attributes win the words that two would both capture.
+const BUILT_IN: [&str; 7] = [
+    include_str!("../../vocabulary/grammar.toml"),
+    include_str!("../../vocabulary/projects.toml"),
+    include_str!("../../vocabulary/places.toml"),
+    include_str!("../../vocabulary/people.toml"),
+    include_str!("../../vocabulary/work.toml"),
+    include_str!("../../vocabulary/tastes.toml"),
+    include_str!("../../vocabulary/conflicts.toml"),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    words: BTreeMap<String, String>,
+    within: BTreeMap<String, String>,
+    attribute: Vec<Definition>,
+    conflict: Vec<ConflictDefinition>,
+    any: AnyDefinition,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Definition {
+    name: String,
+    stored_as: Option<String>,
+    values: Option<Values>,
+    say: Option<String>,
+    words: Option<String>,
+    kind_of: Option<String>,
+    opposite: Option<String>,
+    lasting: bool,
+    contextual: bool,
+    importance: Option<u8>,
+    states: Vec<String>,
+    changes: Vec<String>,
+    implies: Vec<String>,
+    ends: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ConflictDefinition {
+    attributes: Vec<String>,
+    values: Option<String>,
+    when: Vec<String>,
+    unless: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct AnyDefinition {
+    ends: Vec<String>,
+    doubts: Vec<String>,
+}
+
+/// How many values an attribute has at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Values {
+    /// Another value replaces the first.
+    One,
+    /// Another value replaces the first only with a cue of change.
+    Usually,
+    /// A value ends only by being named.
+    Many,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Attribute {
+    pub name: String,
+    /// The name that its facts have, which may hold `{key}`.
+    pub stored_as: String,
+    pub values: Values,
+    /// The sentence, with `{subject}`, `{value}` and perhaps `{key}`.
+    pub say: String,
+    /// Its known values.
+    pub words: Option<ClassId>,
+    /// The attribute whose patterns also find its known values.
+    pub kind_of: Option<String>,
+    /// The attribute that cannot have the same value.
+    pub opposite: Option<String>,
+    /// Whether a value is more than a habit or a thing, so that "gave up X" cannot end it.
+    pub lasting: bool,
+    /// Whether "for X" says where a value applies.
+    pub contextual: bool,
+    pub importance: Option<u8>,
+}
+
+/// A kind of remark that casts doubt on a kind of fact.
+#[derive(Clone, Debug)]
+pub(super) struct Conflict {
+    pub attributes: Vec<String>,
+    /// Words of which the fact's value has one, if it matters.
+    pub values: Option<Class>,
+    /// Words that explain the remark away.
+    pub unless: Class,
+}
+
+/// What a match means. The numbers are places in [`Vocabulary`]'s lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Effect {
+    States(usize),
+    Changes(usize),
+    Implies(usize),
+    Ends(usize),
+    Conflicts(usize),
+    EndsNamed,
+    DoubtsNamed,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Rule {
+    pub pattern: Pattern,
+    pub effect: Effect,
+}
+
+/// What the built-in extractor knows of English.
+#[derive(Clone, Debug)]
+pub struct Vocabulary {
+    pub(super) lexicon: Lexicon,
+    pub(super) grammar: Grammar,
+    pub(super) attributes: Vec<Attribute>,
+    pub(super) conflicts: Vec<Conflict>,
+    pub(super) rules: Vec<Rule>,
+    /// The rules that can start with each word. Under the empty word are those that any can start.
+    starts: HashMap<Anchor, HashMap<String, Vec<usize>>>,
+    /// The places that directly contain each place.
+    containers: HashMap<String, Vec<String>>,
+}
+
+impl Vocabulary {
+    /// The vocabulary that is compiled in.
+    pub fn built_in() -> Result<Arc<Self>, Invalid> {
+        static SHARED: LazyLock<Result<Arc<Vocabulary>, Invalid>> =
+            LazyLock::new(|| Vocabulary::extended("").map(Arc::new));
+        SHARED.clone()
+    }
+
+    /// The built-in vocabulary with the additions of a TOML text of the same form.
+    pub fn extended(additions: &str) -> Result<Self, Invalid> {
+        let parse = |text: &str| {
+            toml::from_str::<File>(text).map_err(|error| {
+                let before =
+                    &text[..text.floor_char_boundary(error.span().map_or(0, |it| it.start))];
+                format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+            })
+        };
+        let files: Result<Vec<_>, _> = BUILT_IN.into_iter().chain([additions]).map(parse).collect();
+        files
+            .and_then(|files| Self::compile(&files))
+            .map_err(|why| Invalid::new(format!("the vocabulary is not valid: {why}")))
+    }
+
+    fn compile(files: &[File]) -> Result<Self, String> {
+        let mut lexicon = Lexicon::default();
+        let mut attributes = Vec::new();
+        let mut containers: HashMap<String, Vec<String>> = HashMap::new();
+        for file in files {
+            for (name, list) in &file.words {
+                lexicon.add(name, list);
+                if name.ends_with("_kin") {
+                    lexicon.add("kin", list);
+                }
+            }
+            for definition in &file.attribute {
+                define(&mut attributes, &mut lexicon, definition)?;
+                if let Some(animals) =
+                    definition.words.as_ref().filter(|_| definition.name == "pet")
+                {
+                    lexicon.add("kin", animals);
+                }
+            }
+            for (container, list) in &file.within {
+                lexicon.add("city", list);
+                for place in list.split(',') {
+                    containers
+                        .entry(words_of(place.trim()).join(" "))
+                        .or_default()
+                        .push(container.clone());
+                }
+            }
+        }
+        let (rules, conflicts) = compile_rules(files, &lexicon, &attributes)?;
+
+        let mut starts: HashMap<Anchor, HashMap<String, Vec<usize>>> = HashMap::new();
+        for (place, Rule { pattern, .. }) in rules.iter().enumerate() {
+            for word in pattern.first_words(&lexicon).unwrap_or_else(|| vec![String::new()]) {
+                let filed = starts.entry(pattern.anchor).or_default();
+                let filed = filed.entry(lemma(&word).to_owned()).or_default();
+                if filed.last() != Some(&place) {
+                    filed.push(place);
+                }
+            }
+        }
+        let grammar = Grammar::new(&lexicon)?;
+        Ok(Self { lexicon, grammar, attributes, conflicts, rules, starts, containers })
+    }
+
+    /// The rules with this anchor that may start with one of these words, in order.
+    pub(super) fn rules_starting(&self, anchor: Anchor, words: &[&str]) -> Vec<usize> {
+        let Some(filed) = self.starts.get(&anchor) else { return Vec::new() };
+        let lists = words.iter().chain(&[""]).filter_map(|word| filed.get(lemma(word)));
+        let mut rules: Vec<_> = lists.flatten().copied().collect();
+        rules.sort_unstable();
+        rules.dedup();
+        rules
+    }
+
+    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    /// Whether a value starts with one of the attribute's known values.
+    pub(super) fn knows(&self, attribute: &Attribute, value: &str) -> bool {
+        attribute.words.is_some_and(|words| self.lexicon[words].longest(&tokenize(value)).is_some())
+    }
+
+    /// Whether one place is known to be in another.
+    pub(super) fn contains(&self, outer: &str, inner: &str) -> bool {
+        let direct = |place: &str| self.containers.get(place).into_iter().flatten();
+        let outer = words_of(outer).join(" ");
+        let near = direct(&words_of(inner).join(" "));
+        near.flat_map(|it| direct(it).chain([it])).any(|container| *container == outer)
+    }
+}
+
+/// Adds an attribute, or adds to the one of that name.
+fn define(
+    attributes: &mut Vec<Attribute>,
+    lexicon: &mut Lexicon,
+    definition: &Definition,
+) -> Result<(), String> {
+    let name = &definition.name;
+    if name.trim().is_empty() {
+        return Err("an attribute has no name".into());
+    }
+    if definition.importance.is_some_and(|importance| !(1..=10).contains(&importance)) {
+        return Err(format!("the importance of {name} is not from 1 to 10"));
+    }
+    let place = attributes.iter().position(|it| it.name == *name).unwrap_or_else(|| {
+        attributes.push(Attribute {
+            name: name.clone(),
+            stored_as: definition.stored_as.clone().unwrap_or_else(|| name.clone()),
+            values: Values::Many,
+            say: format!("{{subject}}'s {} is {{value}}", name.replace('_', " ")),
+            words: None,
+            kind_of: None,
+            opposite: None,
+            lasting: false,
+            contextual: false,
+            importance: None,
+        });
+        attributes.len() - 1
+    });
+    let inherited = attributes.iter().find(|it| Some(&it.name) == definition.kind_of.as_ref());
+    let inherited = inherited.map(|it| (it.lasting, it.contextual)).unwrap_or_default();
+    let attribute = &mut attributes[place];
+    attribute.values = definition.values.unwrap_or(attribute.values);
+    attribute.say = definition.say.clone().unwrap_or_else(|| attribute.say.clone());
+    attribute.words =
+        definition.words.as_ref().map(|list| lexicon.add(name, list)).or(attribute.words);
+    attribute.kind_of = definition.kind_of.clone().or(attribute.kind_of.take());
+    attribute.opposite = definition.opposite.clone().or(attribute.opposite.take());
+    attribute.lasting |= definition.lasting || inherited.0;
+    attribute.contextual |= definition.contextual || inherited.1;
+    attribute.importance = definition.importance.or(attribute.importance);
+    Ok(())
+}
+
+fn compile_rules(
+    files: &[File],
+    lexicon: &Lexicon,
+    attributes: &[Attribute],
+) -> Result<(Vec<Rule>, Vec<Conflict>), String> {
+    let classes = |name: &str| -> Result<Vec<ClassId>, String> {
+        let kinds = attributes.iter().filter(|it| it.kind_of.as_deref() == Some(name));
+        Ok(kinds.filter_map(|it| it.words).chain([lexicon.find(name)?]).collect())
+    };
+    let class_of = |list: &str| {
+        let mut class = Class::default();
+        class.add(list);
+        class
+    };
+    let (mut rules, mut conflicts) = (Vec::new(), Vec::new());
+    let mut add = |sources: &[String], effect| -> Result<(), String> {
+        for source in sources {
+            let pattern = Pattern::parse(source, &classes)?;
+            let needs_value = !matches!(effect, Effect::Ends(_) | Effect::Conflicts(_));
+            if needs_value && !pattern.captures(Slot::Value) {
+                return Err(format!("the pattern \"{source}\" captures no value"));
+            }
+            rules.push(Rule { pattern, effect });
+        }
+        Ok(())
+    };
+    // A user's patterns come first, so that they win over the built-in ones.
+    for file in files.last().into_iter().chain(&files[..files.len().saturating_sub(1)]) {
+        for definition in &file.attribute {
+            let place = attributes.iter().position(|it| it.name == definition.name).unwrap_or(0);
+            add(&definition.changes, Effect::Changes(place))?;
+            add(&definition.states, Effect::States(place))?;
+            add(&definition.implies, Effect::Implies(place))?;
+            add(&definition.ends, Effect::Ends(place))?;
+        }
+        for conflict in &file.conflict {
+            add(&conflict.when, Effect::Conflicts(conflicts.len()))?;
+            conflicts.push(Conflict {
+                attributes: conflict.attributes.clone(),
+                values: conflict.values.as_deref().map(class_of),
+                unless: class_of(&conflict.unless),
+            });
+        }
+        add(&file.any.ends, Effect::EndsNamed)?;
+        add(&file.any.doubts, Effect::DoubtsNamed)?;
+    }
+    Ok((rules, conflicts))
+}

@@ -1,0 +1,45 @@
+//! What superseded and disputed facts mean for recall, worked out once for many recalls.
+
+use std::collections::HashMap;
+
+use mnemolog_events::{Seq, Timestamp};
+use roaring::RoaringBitmap;
+
+use super::Facts;
+
+/// The effects of supersessions and disputes at one time.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Challenges {
+    /// The facts that no longer hold.
+    pub ended: RoaringBitmap,
+    /// What those cite.
+    pub outdated: RoaringBitmap,
+    /// For each side of an open dispute, the other sides.
+    pub sides: HashMap<Seq, Vec<Seq>>,
+    /// The time from which all of this is in effect.
+    pub(super) since: Option<Timestamp>,
+}
+
+impl Challenges {
+    pub(super) fn at(facts: &Facts, at: Timestamp) -> Self {
+        let mut all = Self::default();
+        for held in facts.challenged() {
+            let standing = &held.standing;
+            let times = standing.objections.iter().map(|it| it.at).chain(standing.until());
+            all.since = all.since.max(times.max());
+            if !standing.ended_by(at) {
+                for by in standing.disputed_by(at) {
+                    all.sides.entry(held.seq).or_default().push(by);
+                    all.sides.entry(by).or_default().push(held.seq);
+                }
+                continue;
+            }
+            all.ended.insert(held.seq.0);
+            let successor = standing.end.and_then(|end| facts.get(end.by?));
+            if successor.is_none_or(|it| !it.fact.value.eq_ignore_ascii_case(&held.fact.value)) {
+                all.outdated.extend(standing.sources().iter().map(|seq| seq.0));
+            }
+        }
+        all
+    }
+}
