@@ -130,7 +130,7 @@ impl Importer {
             if let Some((links, ids)) = self.links.get(user.id()).zip(self.new_ids.get(user.id())) {
                 links.commit(user, ids)?;
             }
-            user.locked(|locked| locked.publish())?;
+            user.locked(|locked| locked.index())?;
         }
         Ok(self.totals)
     }

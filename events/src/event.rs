@@ -64,6 +64,9 @@ pub enum Event {
     /// Every record that was ended before this one has lost its body.
     #[n(16)]
     Purged,
+    /// Says nothing. It starts a new segment, so that the one before can have an index file.
+    #[n(17)]
+    Seal,
 }
 
 /// What a record is. Its skeleton keeps this after its body is gone.
@@ -88,8 +91,9 @@ pub enum RecordKind {
     Rated = 14,
     Tombstone = 15,
     Purged = 16,
+    Seal = 17,
     /// Stands in for a record of which a salvage could read nothing.
-    Lost = 17,
+    Lost = 18,
 }
 named!(
     RecordKind,
@@ -111,12 +115,13 @@ named!(
     Rated = "rated",
     Tombstone = "tombstone",
     Purged = "purged",
+    Seal = "seal",
     Lost = "lost",
 );
 
 impl RecordKind {
     /// Every kind, in the order of their codes.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::Owner,
         Self::Session,
         Self::Episode,
@@ -134,6 +139,7 @@ impl RecordKind {
         Self::Rated,
         Self::Tombstone,
         Self::Purged,
+        Self::Seal,
         Self::Lost,
     ];
 
@@ -275,6 +281,7 @@ impl Event {
             Self::Rated(..) => RecordKind::Rated,
             Self::Tombstone(_) => RecordKind::Tombstone,
             Self::Purged => RecordKind::Purged,
+            Self::Seal => RecordKind::Seal,
         }
     }
 

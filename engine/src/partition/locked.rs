@@ -1,6 +1,6 @@
 //! What can be done under a partition's lock. This is the one place that commits.
 
-use mnemolog_events::{Event, Seq};
+use mnemolog_events::{Event, RecordKind, Seq};
 use mnemolog_wal::{self as wal, Board, Head, PartitionId};
 
 use super::{Current, Partition, Reader, Txn};
@@ -90,8 +90,18 @@ impl Locked<'_> {
         Ok(())
     }
 
-    /// Writes the index files that are missing.
-    pub fn publish(&self) -> Result<()> {
+    /// Writes the index files that are missing, that of a full last segment included.
+    pub fn index(&self) -> Result<()> {
+        // One batch can be of any size, and until another follows, every open would replay it.
+        self.write(|txn| {
+            let is_full = txn.head()?.offset >= self.shared.options.log.segment_bytes;
+            let sealed_last = txn.view.kind(txn.view.last_seq()) == Some(RecordKind::Seal);
+            if is_full && !sealed_last { txn.push(Event::Seal).map(drop) } else { Ok(()) }
+        })?;
+        self.publish()
+    }
+
+    fn publish(&self) -> Result<()> {
         retry_stale(|| {
             drop(self.current()?);
             self.partition.publish(self.shared)

@@ -127,7 +127,7 @@ pub(super) fn run_all(user: &User) -> Result<()> {
 
 fn index(user: &User) -> Result<Next> {
     user.locked(|locked| {
-        locked.publish()?;
+        locked.index()?;
         Ok(locked.shared.backend().tidy(locked.id())?)
     })?;
     Ok(Next::Idle)

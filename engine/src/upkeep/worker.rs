@@ -90,6 +90,7 @@ impl Thread {
     fn run(&mut self) {
         let poll = self.shared.location.poll;
         let mut next_shift = Instant::now();
+        self.fetch_model();
         self.pause(SETTLE);
         while !self.is_stopping() {
             if Instant::now() >= next_shift || self.is_marked() {
@@ -143,6 +144,17 @@ impl Thread {
             self.pause(shared.location.poll + SETTLE);
         }
         Ok(Some(rest.min(LOOK_IN_EVERY)))
+    }
+
+    /// Callers who do not wait for a download leave it to this thread, even if they only read.
+    fn fetch_model(&self) {
+        if !self.shared.options.wait_for_model
+            && let Ok(Some(embedder)) = self.shared.embedder()
+            && !embedder.is_ready()
+            && let Err(error) = embedder.embed_query("ready")
+        {
+            self.shared.report_failure("embed", &error.into());
+        }
     }
 
     fn is_marked(&self) -> bool {

@@ -24,6 +24,17 @@ fn the_thread_writes_index_files_and_finishes_erasures_for_other_handles() {
 }
 
 #[test]
+fn one_large_batch_gets_its_index_file_with_no_later_write() {
+    let world = World::new();
+    let padding = Episode::tool("padding").metadata("blank", " ".repeat(60_000));
+    world.user("ana").remember_all(vec![padding; 72]).unwrap();
+
+    world.store.upkeep().unwrap();
+
+    assert_eq!(world.files("idx").len(), 1);
+}
+
+#[test]
 fn an_expired_memory_is_hidden_at_once_and_purged_by_upkeep() {
     let world = World::new();
     let ana = world.user("ana");
