@@ -24,7 +24,7 @@ from ._native import VERSION as _VERSION
 from ._notes import NoteBatch
 from ._store import Store, Subscription, restore
 from ._user import User
-from .results import Episode, Fact, Memory, Note, Reminder, Rule, Summary
+from .results import Episode, Fact, Hit, Memory, Note, Reminder, Rule, Summary
 
 __version__ = _VERSION
 
@@ -37,6 +37,7 @@ __all__ = [
     "Episode",
     "Error",
     "Fact",
+    "Hit",
     "InvalidError",
     "Memory",
     "NewerFormatError",

@@ -75,6 +75,7 @@ class AsyncStore:
         return f"Async{self.blocking!r}"
 
     users = threaded(Store.users)
+    recall_many = threaded(Store.recall_many)
     forget_users = threaded(Store.forget_users)
     take_reminders = threaded(Store.take_reminders)
     on_reminder = threaded(Store.on_reminder)

@@ -7,16 +7,19 @@ import contextlib
 import logging
 import os
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native, models
 from ._errors import BusyError
 from ._loop import wait_for
 from ._user import User
-from .results import Copied, Delivery, Receipt, Report, Salvaged, Stats
-from .types import Id, Path, Seconds
+from .results import Copied, Delivery, Hit, Receipt, Report, Salvaged, Stats
+from .types import Id, Path, RecallOptions, Seconds
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _logger = logging.getLogger("mnemolog")
 _opened: weakref.WeakSet[Store] = weakref.WeakSet()
@@ -97,6 +100,17 @@ class Store:
     def users(self, prefix: str = "") -> list[str]:
         """The ids of the users that start with `prefix`, in order."""
         return self._native.users(prefix)
+
+    def recall_many(
+        self,
+        queries: Iterable[tuple[str, str]],
+        *,
+        limit: int = 10,
+        **options: Unpack[RecallOptions],
+    ) -> list[list[Hit]]:
+        """Recalls for many pairs of a user's id and a query, on every core, in order."""
+        asked = [(user, {"query": query, "limit": limit, **options}) for user, query in queries]
+        return [list(map(Hit._of, hits)) for hits in self._native.recall_all(asked)]
 
     def forget_users(self, prefix: str) -> dict[str, Receipt]:
         """Erases every user whose id starts with `prefix`, such as a tenant's `acme:`."""

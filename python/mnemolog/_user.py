@@ -12,6 +12,7 @@ from ._reminders import Reminders
 from ._rules import Rules
 from .results import (
     Episode,
+    Hit,
     LogRecord,
     Memory,
     Preview,
@@ -28,6 +29,7 @@ from .types import (
     Filters,
     Id,
     NewEpisode,
+    RecallOptions,
     Role,
     Target,
     Time,
@@ -88,11 +90,11 @@ class User(Notes, Rules, Reminders):
         *,
         limit: int = 10,
         vector: Vector | None = None,
-        **filters: Unpack[Filters],
-    ) -> list[Memory]:
-        """The memories that best answer a query, best first, each with its `score`."""
-        given = {"query": query, "limit": limit, "vector": vector, **filters}
-        return list(map(Memory._of, self._native.recall(given)))
+        **options: Unpack[RecallOptions],
+    ) -> list[Hit]:
+        """The memories that best answer a query, best first. It writes nothing."""
+        given = {"query": query, "limit": limit, "vector": vector, **options}
+        return list(map(Hit._of, self._native.recall(given)))
 
     def context(
         self,

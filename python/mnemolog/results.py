@@ -43,18 +43,9 @@ class Memory(Record):
 
     _shown = "id text at"
 
-    @property
-    def score(self) -> float:
-        """How well it answers the query, if it is from `recall`; else 0."""
-        return self._source.get("score") or 0.0
-
     @classmethod
     def _of(cls: type[_M], source: Source) -> _M:
         return cast(_M, _KINDS.get(source.get("kind"), Memory)(source))
-
-    def __repr__(self) -> str:
-        plain = super().__repr__()
-        return f"{plain[:-1]}, score={self.score:.3g})" if self.score else plain
 
 
 class ToolCall(Record):
@@ -157,6 +148,34 @@ class Note(Memory):
 
 _KINDS: dict[str, type[Memory]] = {
     kind.__name__.lower(): kind for kind in (Episode, Fact, Summary, Rule, Reminder, Note)
+}
+
+
+class Hit(Memory):
+    """A memory that recall found. It is also an instance of its kind's class."""
+
+    score: float
+    """Higher is better. Scores compare within one recall only."""
+    relevance: float
+    """How well it matches by itself, from 0 to 1."""
+    outdated: bool
+    """Whether what it says has since been superseded."""
+    shared: str | None
+    """The shared space that it is from."""
+    explanation: dict[str, float]
+    """Each signal's share of the score, if that was asked for."""
+
+    @classmethod
+    def _of(cls, source: Source) -> Hit:
+        return _HITS.get(source.get("kind"), Hit)(source)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hit._of, (self._source.copy(),)
+
+
+_HITS: dict[str, type[Hit]] = {
+    name: type(kind.__name__, (Hit, kind), {"_shown": f"score {kind._shown}"})
+    for name, kind in _KINDS.items()
 }
 
 

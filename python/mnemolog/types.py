@@ -111,6 +111,21 @@ class Filters(EpisodeFilters, total=False):
     kind: Kind | Iterable[Kind] | None
 
 
+class RecallOptions(Filters, total=False):
+    """How to search."""
+
+    floor: float | None
+    """Leaves out hits whose relevance is below this. With the built-in embedder, try 0.3."""
+    shared: str | Iterable[str] | None
+    """Other users to search too, such as a team's."""
+    ranking: Literal["default", "balanced", "vectors_only"]
+    weights: Mapping[str, float] | None
+    """By signal, such as `recency` or `importance`."""
+    exact: bool
+    """Compares the query with every vector, and not with a shortlist."""
+    explain: bool
+
+
 class Watch(TypedDict, total=False):
     """Conditions that an episode must all meet to make a reminder due."""
 

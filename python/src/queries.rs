@@ -1,10 +1,15 @@
 //! From arguments to what is to be read or forgotten.
 
-use mnemolog::{Context, Forget, Id, Kind, Listing, Metadata, Name, Notes, Query, Role, Timestamp};
+use std::collections::BTreeMap;
+
+use mnemolog::{
+    Context, Forget, Id, Kind, Listing, Metadata, Name, Notes, Query, Ranking, Role, Timestamp,
+};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::arguments::{Arguments, Vector, apply};
+use crate::arguments::{Arguments, Parsed, Vector, apply};
+use crate::call::invalid;
 
 /// Applies the filters that recall and listings share.
 macro_rules! filtered {
@@ -19,8 +24,25 @@ macro_rules! filtered {
 
 pub fn query(given: &Arguments<'_>) -> PyResult<Query> {
     let query = Query::new(given.need::<String>("query")?);
-    let query = apply!(given => query; limit: usize, vector: Vector);
+    let query = apply!(given => query; limit: usize, vector: Vector, floor: f32, exact, explain,
+        shared[String]);
+    let query = query.ranking(ranking(given)?);
     given.finish(filtered!(given => query))
+}
+
+fn ranking(given: &Arguments<'_>) -> PyResult<Ranking> {
+    let mut ranking = match given.take::<String>("ranking")?.as_deref() {
+        None | Some("default") => Ranking::default(),
+        Some("balanced") => Ranking::balanced(),
+        Some("vectors_only") => Ranking::vectors_only(),
+        _ => return Err(invalid("the ranking must be one of: default, balanced, vectors_only")),
+    };
+    if let Some(Parsed::<BTreeMap<String, f32>>(weights)) = given.take("weights")? {
+        for (signal, weight) in weights {
+            ranking = ranking.weight(signal.parse().map_err(invalid)?, weight);
+        }
+    }
+    Ok(ranking)
 }
 
 pub fn listing(given: &Arguments<'_>) -> PyResult<Listing> {

@@ -75,6 +75,7 @@ impl Fields {
             ("key", _) => memory.labels.key.as_deref().into_py_any(py),
             ("bytes", _) => PyBytes::new(py, &self.bytes).into_py_any(py),
             ("score", Source::Hit(hit)) => hit.score.into_py_any(py),
+            ("relevance", Source::Hit(hit)) => hit.relevance.into_py_any(py),
             _ => self.rest(py)?.call_method1(py, "get", (name,)),
         }
     }

@@ -12,7 +12,8 @@ use serde::Serialize;
 use crate::arguments::{Arguments, Parsed, apply};
 use crate::call::{Detached, blocking, engine_error, exception, invalid};
 use crate::models::Model;
-use crate::results::to_python;
+use crate::queries;
+use crate::results::{Fields, to_python};
 use crate::user::User;
 
 /// An engine's handle, which refuses calls once its store is closed.
@@ -98,6 +99,17 @@ impl Store {
 
     fn users(&self, py: Python<'_>, prefix: &str) -> PyResult<Vec<String>> {
         self.0.call(py, |store| store.users(prefix))
+    }
+
+    fn recall_all(
+        &self,
+        py: Python<'_>,
+        asked: Vec<(String, Arguments<'_>)>,
+    ) -> PyResult<Vec<Vec<Fields>>> {
+        let read = |(user, given)| Ok((user, queries::query(&given)?));
+        let asked = asked.into_iter().map(read).collect::<PyResult<Vec<_>>>()?;
+        let found = self.0.call(py, |store| store.recall_all(asked))?;
+        Ok(found.into_iter().map(|hits| hits.into_iter().map(Fields::from).collect()).collect())
     }
 
     fn forget_users(&self, py: Python<'_>, prefix: &str) -> PyResult<Py<PyAny>> {

@@ -1,0 +1,51 @@
+"""What the adapters for other libraries share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from ._store import Store
+from ._user import User
+from .results import Hit, Note
+from .types import Path
+
+T = TypeVar("T")
+
+NOBODY = "default"
+"""Holds what belongs to no user. It is the command's default user too."""
+
+_MOST_HITS = 10_000
+
+
+def opened(store: Store | Path | None, options: dict[str, Any]) -> Store:
+    """The store that was given, or else the one at that path."""
+    if not isinstance(store, Store):
+        return Store(store, **options)
+    if options:
+        raise TypeError(f"the store is already open, so it cannot take {', '.join(options)}")
+    return store
+
+
+def all_notes(user: User, prefix: str, *, after: str | None = None, **how: Any) -> Iterator[Note]:
+    """Every note with this prefix. Pages grow, since most callers want only the first few."""
+    limit = 16
+    while True:
+        page = user.notes(prefix, limit=limit, after=after, **how)
+        yield from page
+        if len(page) < limit:
+            return
+        after, limit = page[-1].name, min(4 * limit, 1024)
+
+
+def best(
+    user: User, query: str, wanted: int, accept: Callable[[Hit], T | None], **options: Any
+) -> list[T]:
+    """What `accept` makes of the best hits. The search widens until it has passed enough."""
+    limit = max(2 * wanted, 50)
+    while True:
+        hits = user.recall(query, limit=min(limit, _MOST_HITS), **options)
+        accepted = [made for made in map(accept, hits) if made is not None]
+        if len(accepted) >= wanted or len(hits) < limit:
+            return accepted
+        limit *= 8

@@ -1,0 +1,347 @@
+"""A checkpointer that keeps checkpoints as notes.
+
+    langgraph/checkpoints/THREAD/NAMESPACE/ID            a checkpoint, with its metadata
+    langgraph/writes/THREAD/NAMESPACE/ID/TASK/POSITION   a pending write
+
+Each note is tied to the thread as its session, so forgetting the conversation takes them too.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import json
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    WRITES_IDX_MAP,
+    BaseCheckpointSaver,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+    get_checkpoint_metadata,
+)
+from langgraph.checkpoint.serde.base import SerializerProtocol
+
+from .._adapting import NOBODY, all_notes, opened
+from .._async import in_thread
+from .._errors import NotFoundError
+from .._notes import NoteBatch
+from .._store import Store
+from .._user import User
+from ..results import Note
+from ..types import Path
+from ._users import Run, ThreadUser, before_last_colon, current_run, user_of_thread
+
+_CHECKPOINTS = "langgraph/checkpoints/"
+_WRITES = "langgraph/writes/"
+
+
+class Saver(BaseCheckpointSaver[int]):
+    """A LangGraph checkpointer. Any number of threads and processes can share its folder.
+
+    Args:
+        store: A `mnemolog.Store`, or the path at which to open one with `options`.
+        user: Whose a thread is: a template over the parts of its id between colons, such as
+            `"{0}:{1}"`, or a function of the id. By default, all before the last colon. A thread
+            that names nobody goes to the user `default`.
+    """
+
+    def __init__(
+        self,
+        store: Store | Path | None = None,
+        *,
+        user: ThreadUser = before_last_colon,
+        serde: SerializerProtocol | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(serde=serde)
+        self.store = opened(store, options)
+        self._rule = user
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return self._get(config, _run_that_loads(config))
+
+    def _get(self, config: RunnableConfig, run: Run) -> CheckpointTuple | None:
+        place = _Place.of(config)
+        user = run.user(self.store, self._owner(place.thread))
+        if place.id:
+            note = user.note(place.name)
+        else:
+            note = next(iter(user.notes(place.name, reverse=True, limit=1)), None)
+        if note is None:
+            return None
+        run.checkpoints.add(note.name)
+        return self._load(user, note)
+
+    def list(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> Iterator[CheckpointTuple]:
+        only, last = (
+            it.get("configurable", {}).get("checkpoint_id") if it else None
+            for it in (config, before)
+        )
+
+        def matching() -> Iterator[CheckpointTuple]:
+            for user, name in self._newest_first(config):
+                id = name.split("/", 4)[4]
+                if (only and id != only) or (last and id >= last):
+                    continue
+                if (note := user.note(name)) is not None:
+                    metadata = self._metadata(note) if filter else {}
+                    if all(metadata.get(key) == value for key, value in (filter or {}).items()):
+                        yield self._load(user, note)
+
+        return itertools.islice(matching(), None if limit is None else max(limit, 0))
+
+    def put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        parent = _Place.of(config)
+        place = _Place(parent.thread, parent.namespace, checkpoint["id"])
+        user, run = self._writer(parent)
+        header = {"namespace": place.namespace, "id": place.id, "parent": parent.id}
+        content = self._pack(header, get_checkpoint_metadata(config, metadata), checkpoint)
+        user.set_note(place.name, content, session=place.thread)
+        run.checkpoints.add(place.name)
+        return place.config
+
+    def put_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str = "",
+    ) -> None:
+        place = _Place.of(config)
+        user, _ = self._writer(place)
+        prefix = f"{_writes_of(place.name)}{_segment(task_id)}/"
+        stored = {note.name for note in all_notes(user, prefix, content=False)}
+        batch = NoteBatch()
+        for position, (channel, value) in enumerate(writes):
+            position = WRITES_IDX_MAP.get(channel, position)
+            # A task's first results stand. Its errors and interrupts, which are negative, do not.
+            if position < 0 or f"{prefix}{position}" not in stored:
+                header = {"order": [task_path, task_id, position], "channel": channel}
+                batch.set(f"{prefix}{position}", self._pack(header, value), session=place.thread)
+        user.edit_notes(batch)
+
+    def delete_thread(self, thread_id: str) -> None:
+        """Deletes its checkpoints. To erase its episodes too, forget the session."""
+        thread = str(thread_id)
+        batch = NoteBatch()
+        for root in (_CHECKPOINTS, _WRITES):
+            batch.delete_prefix(f"{root}{_segment(thread)}/")
+        self._user(thread).edit_notes(batch)
+
+    def delete_for_runs(self, run_ids: Sequence[str]) -> None:
+        """This reads every user's checkpoints."""
+        runs = set(map(str, run_ids))
+        for user in map(self.store.user, self.store.users() if runs else ()):
+            notes = all_notes(user, _CHECKPOINTS)
+            _delete(user, [it.name for it in notes if self._metadata(it).get("run_id") in runs])
+
+    def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
+        source, target = str(source_thread_id), str(target_thread_id)
+        batch = NoteBatch()
+        for root in (_CHECKPOINTS, _WRITES):
+            prefix = f"{root}{_segment(source)}/"
+            for note in all_notes(self._user(source), prefix):
+                name = f"{root}{_segment(target)}/{note.name.removeprefix(prefix)}"
+                batch.set(name, note.content, session=target)
+        self._user(target).edit_notes(batch)
+
+    def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
+        """`keep_latest` also keeps the ancestors that a `DeltaChannel` is rebuilt from."""
+        if strategy not in ("keep_latest", "delete"):
+            raise ValueError("the strategy must be one of: keep_latest, delete")
+        for thread in map(str, thread_ids):
+            if strategy == "delete":
+                self.delete_thread(thread)
+                continue
+            user = self._user(thread)
+            notes = all_notes(user, f"{_CHECKPOINTS}{_segment(thread)}/", content=False)
+            names = {note.name for note in notes}
+            latest = {name.split("/")[3]: name for name in sorted(names)}
+            needed = (self._needed_by(user, name) for name in latest.values())
+            _delete(user, names.difference(*needed))
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await in_thread(self._get, config, _run_that_loads(config))
+
+    async def alist(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> AsyncIterator[CheckpointTuple]:
+        found = self.list(config, filter=filter, before=before, limit=limit)
+        while checkpoint := await in_thread(lambda: next(found, None)):
+            yield checkpoint
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        return await in_thread(self.put, config, checkpoint, metadata, new_versions)
+
+    async def aput_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str = "",
+    ) -> None:
+        await in_thread(self.put_writes, config, writes, task_id, task_path)
+
+    async def adelete_thread(self, thread_id: str) -> None:
+        await in_thread(self.delete_thread, thread_id)
+
+    async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
+        await in_thread(self.delete_for_runs, run_ids)
+
+    async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
+        await in_thread(self.copy_thread, source_thread_id, target_thread_id)
+
+    async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
+        await in_thread(self.prune, thread_ids, strategy=strategy)
+
+    def _owner(self, thread: str) -> str:
+        return user_of_thread(self._rule, thread) or NOBODY
+
+    def _user(self, thread: str) -> User:
+        return self.store.user(self._owner(thread))
+
+    def _writer(self, after: _Place) -> tuple[User, Run]:
+        """Refuses to go on from a checkpoint that this run has had, and that is gone."""
+        run = current_run.get() or Run()
+        user = run.user(self.store, self._owner(after.thread))
+        if after.name in run.checkpoints and not user.notes(after.name, limit=1, content=False):
+            raise NotFoundError("the thread was erased or deleted during this run")
+        return user, run
+
+    def _newest_first(self, config: RunnableConfig | None) -> Iterator[tuple[User, str]]:
+        """The names of the checkpoints of one namespace, one thread, or all."""
+        given = config.get("configurable", {}) if config else {}
+        if config is None or "thread_id" not in given:
+            users, prefix = [*map(self.store.user, self.store.users())], _CHECKPOINTS
+        else:
+            place = _Place.of(config)
+            users, prefix = [self._user(place.thread)], f"{_CHECKPOINTS}{_segment(place.thread)}/"
+            if given.get("checkpoint_ns") is not None:
+                notes = all_notes(users[0], place.name, reverse=True, content=False)
+                return ((users[0], note.name) for note in notes)
+        found = [(user, it.name) for user in users for it in all_notes(user, prefix, content=False)]
+        return iter(sorted(found, key=lambda it: it[1].split("/", 4)[4], reverse=True))
+
+    def _needed_by(self, user: User, name: str) -> Iterator[str]:
+        """A checkpoint, and its ancestors back to each delta channel's last snapshot."""
+        deltas: set[str] | None = None
+        while (note := user.note(name)) is not None:
+            yield name
+            header, (metadata, checkpoint) = self._unpack(note)
+            if deltas is None:
+                deltas = set(metadata.get("counters_since_delta_snapshot") or ())
+            deltas -= checkpoint["channel_values"].keys()
+            if not (deltas and header["parent"]):
+                return
+            name = name.removesuffix(header["id"]) + header["parent"]
+
+    def _load(self, user: User, note: Note) -> CheckpointTuple:
+        header, (metadata, checkpoint) = self._unpack(note)
+        writes = map(self._unpack, all_notes(user, _writes_of(note.name)))
+        pending = [
+            (write["order"][1], write["channel"], next(values))
+            for write, values in sorted(writes, key=lambda it: it[0]["order"])
+        ]
+        place, parent = (
+            _Place(note.session or "", header["namespace"], header[id]) for id in ("id", "parent")
+        )
+        parent_config = parent.config if parent.id else None
+        return CheckpointTuple(place.config, checkpoint, metadata, parent_config, pending)
+
+    def _metadata(self, note: Note) -> Any:
+        return next(self._unpack(note)[1])
+
+    def _pack(self, header: dict[str, Any], *values: object) -> bytes:
+        """A line of JSON, and then the serialized values."""
+        typed = [self.serde.dumps_typed(value) for value in values]
+        line = json.dumps({**header, "values": [(kind, len(data)) for kind, data in typed]})
+        return b"".join([line.encode(), b"\n", *(data for _, data in typed)])
+
+    def _unpack(self, note: Note) -> tuple[dict[str, Any], Iterator[Any]]:
+        line, _, body = note.content.partition(b"\n")
+        header = json.loads(line)
+        ends = itertools.accumulate(size for _, size in header["values"])
+        return header, (
+            self.serde.loads_typed((kind, body[end - size : end]))
+            for (kind, size), end in zip(header["values"], ends, strict=True)
+        )
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a checkpoint is. With no id, its name is the prefix of all in the namespace."""
+
+    thread: str
+    namespace: str
+    id: str
+
+    @classmethod
+    def of(cls, config: RunnableConfig) -> _Place:
+        given = config["configurable"]
+        namespace, id = given.get("checkpoint_ns") or "", given.get("checkpoint_id") or ""
+        return cls(str(given["thread_id"]), namespace, str(id))
+
+    @property
+    def name(self) -> str:
+        return f"{_CHECKPOINTS}{_segment(self.thread)}/{_segment(self.namespace)}/{self.id}"
+
+    @property
+    def config(self) -> RunnableConfig:
+        ids = {"thread_id": self.thread, "checkpoint_ns": self.namespace, "checkpoint_id": self.id}
+        return {"configurable": ids}
+
+
+def _run_that_loads(config: RunnableConfig) -> Run:
+    """A run starts by loading its thread's root namespace. A subgraph's load is part of it."""
+    run = current_run.get()
+    if run is None or not config["configurable"].get("checkpoint_ns"):
+        current_run.set(run := Run())
+    return run
+
+
+def _segment(text: str) -> str:
+    """One part of a note's name: with no slash, and short enough for the whole to fit."""
+    quoted = quote(text, safe=":|")
+    return quoted if len(quoted) <= 250 else f"#{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def _writes_of(checkpoint: str) -> str:
+    return f"{_WRITES}{checkpoint.removeprefix(_CHECKPOINTS)}/"
+
+
+def _delete(user: User, checkpoints: Iterable[str]) -> None:
+    batch = NoteBatch()
+    for name in checkpoints:
+        batch.delete(name).delete_prefix(_writes_of(name))
+    user.edit_notes(batch)

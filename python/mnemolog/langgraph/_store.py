@@ -1,0 +1,286 @@
+"""A `BaseStore` that keeps items as notes.
+
+    langgraph/items/LABEL.LABEL..KEY    the value, as JSON
+    langgraph/texts/LABEL.LABEL..KEY    what search reads, where that is not the whole value
+
+A label is never empty and has no full stop, so the first `..` ends the namespace.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import heapq
+import itertools
+import json
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, timedelta, timezone
+from typing import Any, Literal
+
+from langgraph.store.base import (
+    BaseStore,
+    GetOp,
+    IndexConfig,
+    Item,
+    ListNamespacesOp,
+    MatchCondition,
+    Op,
+    PutOp,
+    Result,
+    SearchItem,
+    SearchOp,
+    TTLConfig,
+    validate_op_namespace,
+)
+from langgraph.store.base.embed import ensure_embeddings, get_text_at_path
+
+from .. import _store, models
+from .._adapting import NOBODY, all_notes, best, opened
+from .._async import in_thread
+from .._errors import ConflictError
+from .._notes import NoteBatch
+from .._user import User
+from ..results import Hit, Note
+from ..types import Derived, Path
+from ._users import NamespaceUser, common_start, node_user, user_of_namespace
+
+_ITEMS = "langgraph/items/"
+_TEXTS = "langgraph/texts/"
+_SEARCHED_CHARACTERS = 200_000
+"""As UTF-8, this is within the limit of a searchable note."""
+_TTL_SLACK = 1.1
+"""A refresh is a write, so it adds a tenth, and the next few reads need none."""
+
+_Found = tuple[User, Note, float | None]
+
+
+class Store(BaseStore):
+    """A LangGraph store. Any number of threads and processes can share its folder.
+
+    Args:
+        store: A `mnemolog.Store`, or the path at which to open one with `options`.
+        user: Whose a namespace is: a template over its labels, such as `"{0}:{1}"`, or a function
+            of it. The function is also given prefixes, and returns `None` for one that is too
+            short to say. A whole namespace that names nobody goes to the user `default`.
+        index: The `fields` that search reads, and an embedder in place of the built-in one.
+            By default it reads whole values. With `False`, only items put with an `index`.
+        ttl: `default_ttl` in minutes, and `refresh_on_read`.
+    """
+
+    supports_ttl = True
+
+    def __init__(
+        self,
+        store: _store.Store | Path | None = None,
+        *,
+        user: NamespaceUser = "{0}",
+        index: IndexConfig | Literal[False] | None = None,
+        ttl: TTLConfig | None = None,
+        **options: Any,
+    ) -> None:
+        if index and "embed" in index:
+            options["embedder"] = _embedder(index["embed"], index.get("dims"))
+        self.store = opened(store, options)
+        self.ttl_config = ttl
+        self._rule = user
+        self._fields = [] if index is False else (index or {}).get("fields") or ["$"]
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """Reads see the store as it was before the batch. Each user's writes are one commit."""
+        ops = list(ops)
+        for op in ops:
+            validate_op_namespace(op)
+        results = [self._read(op) for op in ops]
+        batches: defaultdict[str, NoteBatch] = defaultdict(NoteBatch)
+        for put in {(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}.values():
+            self._write(batches[self._owner(put.namespace)], put)
+        for id, batch in batches.items():
+            node_user(self.store, id).edit_notes(batch)
+        return results
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await in_thread(self.batch, list(ops))
+
+    def _read(self, op: Op) -> Result:
+        if isinstance(op, GetOp):
+            user = node_user(self.store, self._owner(op.namespace))
+            note = user.note(_ITEMS + _path(op.namespace, op.key))
+            return None if note is None else Item(**self._fields_of(user, note, op.refresh_ttl))
+        if isinstance(op, SearchOp):
+            return [
+                SearchItem(**self._fields_of(user, note, op.refresh_ttl), score=score)
+                for user, note, score in itertools.islice(
+                    self._search(op), op.offset, op.offset + op.limit
+                )
+            ]
+        if isinstance(op, ListNamespacesOp):
+            return self._namespaces(op)[op.offset : op.offset + op.limit]
+        if isinstance(op, PutOp):
+            return None
+        raise ValueError(f"unknown operation: {type(op).__name__}")
+
+    def _write(self, batch: NoteBatch, put: PutOp) -> None:
+        path = _path(put.namespace, put.key)
+        if put.value is None:
+            batch.delete(_ITEMS + path).delete(_TEXTS + path)
+            return
+        value = dict(put.value)
+        fields = self._fields if put.index is None else put.index or []
+        prefixes = [".".join(put.namespace[:depth]) for depth in range(len(put.namespace) + 1)]
+        own: dict[str, Any] = {"under": prefixes}
+        options: Derived = {"metadata": {"langgraph": own}}
+        if put.ttl is not None:
+            own.update(ttl=put.ttl, updated=datetime.now(timezone.utc).isoformat())
+            options["expires"] = timedelta(minutes=put.ttl)
+        text = "\n".join(text for field in fields for text in _texts(value, field))
+        whole = fields == ["$"] and len(text) <= _SEARCHED_CHARACTERS
+        batch.set(_ITEMS + path, value, searchable=whole, **options)
+        if whole or not text.strip():
+            batch.delete(_TEXTS + path)
+        else:
+            batch.set(_TEXTS + path, text[:_SEARCHED_CHARACTERS], searchable=True, **options)
+
+    def _search(self, op: SearchOp) -> Iterator[_Found]:
+        """Those that match the query, best first, and then the rest by namespace and key."""
+        users = self._users(op.namespace_prefix)
+        ranked = [found for user in users for found in self._ranked(user, op)] if op.query else []
+        yield from sorted(ranked, key=lambda found: (-(found[2] or 0), found[1].name))
+        seen = {note.name for _, note, _ in ranked}
+        prefix = _ITEMS + _labels(op.namespace_prefix)
+        listings = (zip(itertools.repeat(user), all_notes(user, prefix)) for user in users)
+        for user, note in heapq.merge(*listings, key=lambda found: found[1].name):
+            if note.name not in seen and (not op.filter or _passes(note.content, op.filter)):
+                yield user, note, None
+
+    def _ranked(self, user: User, op: SearchOp) -> list[_Found]:
+        def accept(hit: Hit) -> _Found | None:
+            note: Note | None = hit if isinstance(hit, Note) else None
+            if note is not None and note.name.startswith(_TEXTS):
+                note = user.note(_ITEMS + note.name.removeprefix(_TEXTS))
+            if note is None or (op.filter and not _passes(note.content, op.filter)):
+                return None
+            return user, note, hit.relevance
+
+        under = {"langgraph.under": ".".join(op.namespace_prefix)}
+        return best(user, op.query or "", op.offset + op.limit, accept, kind="note", metadata=under)
+
+    def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
+        conditions = op.match_conditions or ()
+        prefix = next((it.path for it in conditions if it.match_type == "prefix"), ())
+        prefix = tuple(itertools.takewhile(lambda label: label != "*", prefix))
+        found = set()
+        for user in self._users(prefix):
+            after = None
+            while page := user.notes(_ITEMS + _labels(prefix), after=after, limit=1, content=False):
+                namespace, _ = _parse(page[0].name)
+                if all(_meets(namespace, condition) for condition in conditions):
+                    found.add(namespace[: op.max_depth])
+                # Past its keys, which start with a full stop.
+                after = f"{_ITEMS}{_labels(namespace)}/"
+        return sorted(found)
+
+    def _fields_of(self, user: User, note: Note, refresh: bool) -> dict[str, Any]:
+        own = note.metadata.get("langgraph", {})
+        if refresh and note.expires and "ttl" in own and not self.store._options["read_only"]:
+            ttl = timedelta(minutes=own["ttl"])
+            if note.expires < datetime.now(timezone.utc) + ttl:
+                _extend(user, note, ttl * _TTL_SLACK)
+        namespace, key = _parse(note.name)
+        updated = datetime.fromisoformat(own["updated"]) if "updated" in own else note.recorded
+        times = {"created_at": min(note.created, updated), "updated_at": updated}
+        return {"namespace": namespace, "key": key, "value": note.content, **times}
+
+    def _owner(self, namespace: tuple[str, ...]) -> str:
+        return user_of_namespace(self._rule, namespace) or NOBODY
+
+    def _users(self, prefix: tuple[str, ...]) -> list[User]:
+        """Those who may have items under this prefix."""
+        if id := user_of_namespace(self._rule, prefix):
+            return [node_user(self.store, id)]
+        ids = {NOBODY, *self.store.users(common_start(self._rule, prefix))}
+        return [self.store.user(id) for id in ids]
+
+
+def _embedder(embed: Any, dimensions: int | None) -> models.Embedder:
+    name = embed if isinstance(embed, str) else models._name_of(embed)
+    if callable(embed) and not hasattr(embed, "embed_query"):
+        return models.Embedder(embed, name=name, dimensions=dimensions)
+    model = ensure_embeddings(embed)
+    return models.Embedder(
+        model.embed_documents, query_function=model.embed_query, name=name, dimensions=dimensions
+    )
+
+
+def _labels(namespace: tuple[str, ...]) -> str:
+    return "".join(f"{label}." for label in namespace)
+
+
+def _path(namespace: tuple[str, ...], key: str) -> str:
+    return f"{_labels(namespace)}.{key}"
+
+
+def _parse(name: str) -> tuple[tuple[str, ...], str]:
+    labels, _, key = f".{name.removeprefix(_ITEMS)}".partition("..")
+    return tuple(labels.split(".")[1:]), key
+
+
+def _texts(value: dict[str, Any], field: str) -> list[str]:
+    if field == "$":
+        return [json.dumps(value, ensure_ascii=False, default=str)]
+    return get_text_at_path(value, field)
+
+
+def _extend(user: User, item: Note, life: timedelta) -> None:
+    batch = NoteBatch()
+    for note in filter(None, (item, user.note(_TEXTS + item.name.removeprefix(_ITEMS)))):
+        batch.set(
+            note.name,
+            note.content,
+            metadata=note.metadata,
+            searchable=note.searchable,
+            expires=life,
+            if_version=note.version,
+        )
+    # Whoever wrote it meanwhile has set its life anew.
+    with contextlib.suppress(ConflictError):
+        user.edit_notes(batch)
+
+
+def _meets(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
+    count = len(condition.path)
+    if count > len(namespace):
+        return False
+    start = {"prefix": 0, "suffix": len(namespace) - count}[condition.match_type]
+    pairs = zip(condition.path, namespace[start : start + count], strict=True)
+    return all(wanted in ("*", label) for wanted, label in pairs)
+
+
+_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+
+
+def _passes(value: Mapping[str, Any], filter: Mapping[str, Any]) -> bool:
+    return all(_matches(value.get(name), wanted) for name, wanted in filter.items())
+
+
+def _matches(value: Any, wanted: Any) -> bool:
+    if isinstance(wanted, dict) and any(name.startswith("$") for name in wanted):
+        return all(_compares(value, name, operand) for name, operand in wanted.items())
+    if isinstance(wanted, dict):
+        return isinstance(value, dict) and _passes(value, wanted)
+    if isinstance(wanted, list | tuple):
+        same_length = isinstance(value, list) and len(value) == len(wanted)
+        return same_length and all(map(_matches, value, wanted))
+    return bool(value == wanted)
+
+
+def _compares(value: Any, name: str, operand: Any) -> bool:
+    if name in ("$eq", "$ne"):
+        return bool(value == operand) == (name == "$eq")
+    if name not in _ORDERINGS:
+        raise ValueError(f"unsupported operator: {name}")
+    try:
+        return bool(_ORDERINGS[name](float(value), float(operand)))
+    except (TypeError, ValueError):
+        both_text = isinstance(value, str) and isinstance(operand, str)
+        return both_text and bool(_ORDERINGS[name](value, operand))

@@ -1,0 +1,88 @@
+"""Which user a namespace or a thread belongs to, and keeping an erased one erased."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from string import Formatter
+from typing import TypeAlias
+
+from langgraph.config import get_config
+
+from .._store import Store
+from .._user import User
+
+ThreadUser: TypeAlias = str | Callable[[str], str | None]
+NamespaceUser: TypeAlias = str | Callable[[tuple[str, ...]], str | None]
+
+
+def user_of_namespace(rule: NamespaceUser, namespace: tuple[str, ...]) -> str | None:
+    """`None` if the namespace is too short to say."""
+    try:
+        return rule(namespace) if callable(rule) else rule.format(*namespace)
+    except IndexError:
+        return None
+
+
+def user_of_thread(rule: ThreadUser, thread: str) -> str | None:
+    """`None` if the thread's id does not say."""
+    if callable(rule):
+        return rule(thread)
+    return user_of_namespace(rule, tuple(thread.split(":")) if thread else ())
+
+
+def before_last_colon(thread: str) -> str | None:
+    return thread.rpartition(":")[0] or None
+
+
+def common_start(rule: NamespaceUser, prefix: Sequence[str]) -> str:
+    """How the ids of all users start that have namespaces under this prefix."""
+    start = ""
+    for literal, position, spec, conversion in [] if callable(rule) else Formatter().parse(rule):
+        start += literal
+        if spec or conversion or not (position and position.isdigit()):
+            break
+        if int(position) >= len(prefix):
+            break
+        start += prefix[int(position)]
+    return start
+
+
+@dataclass
+class Run:
+    """One run of a graph.
+
+    A handle is refused once its user is erased, and a new one starts a new memory. So a run keeps
+    the first handle that it made for each user, and the next run makes its own.
+    """
+
+    handles: dict[tuple[str, str], User] = field(default_factory=dict)
+    checkpoints: set[str] = field(default_factory=set)
+    """The names of those that it has read or written."""
+
+    def user(self, store: Store, id: str) -> User:
+        fresh = store.user(id)
+        first = self.handles.setdefault((store.path, id), fresh)
+        if first.store is store:
+            return first
+        # The folder is open twice, perhaps with other models. A read ties the fresh handle to the
+        # user's log, and an empty write by the first fails unless that is still the same log.
+        fresh.note("langgraph")
+        first.mark_used([])
+        return fresh
+
+
+current_run: ContextVar[Run | None] = ContextVar("mnemolog_run", default=None)
+"""Set when the checkpointer loads a thread. Nodes and background writes inherit it from there."""
+
+
+def node_user(store: Store, id: str) -> User:
+    """A handle for code that may be running in a graph's node."""
+    run = current_run.get()
+    try:
+        get_config()
+    except RuntimeError:
+        # The variable outlives its run, in the context of whoever started that.
+        run = None
+    return run.user(store, id) if run else store.user(id)

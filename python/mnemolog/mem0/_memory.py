@@ -1,0 +1,397 @@
+"""mem0's calls, on episodes."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import itertools
+import json
+import warnings
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any
+
+from .._adapting import NOBODY, best, opened
+from .._async import in_thread, threaded
+from .._errors import ConflictError, InvalidError, NotFoundError
+from .._store import Store
+from .._user import User
+from ..results import Episode, Hit
+from ..types import NewEpisode, Path
+from . import _shapes as shapes
+from ._filters import compile_filters
+
+_Item = dict[str, Any]
+_UNCHANGED: Any = object()
+_OUTDATED_FACTOR = 0.7
+"""What the engine's own ranking leaves to a statement that a later one has superseded."""
+
+
+class Memory:
+    """mem0's `Memory`, with no server, API key or telemetry.
+
+    `store` is a `mnemolog.Store`, or the path at which to open one with `options`. By default it
+    is the command's store.
+    """
+
+    def __init__(self, store: Store | Path | None = None, **options: Any) -> None:
+        self.store = opened(store, options)
+        self._owns_store = self.store is not store
+
+    @classmethod
+    def from_config(cls, config_dict: Mapping[str, Any]) -> Memory:
+        """Opens the default store. mem0's providers mean nothing here, so each gets a warning."""
+        if unused := sorted(set(config_dict) - {"version"}):
+            advice = "pass a path and models to Memory() instead"
+            warnings.warn(f"mnemolog ignores {', '.join(unused)}; {advice}", stacklevel=2)
+        return cls()
+
+    def add(
+        self,
+        messages: str | Mapping[str, Any] | list[Any],
+        *,
+        user_id: str | None = None,
+        agent_id: str | None = None,
+        run_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        expiration_date: date | str | None = None,
+        infer: bool = True,
+        memory_type: str | None = None,
+        prompt: str | None = None,
+    ) -> dict[str, list[_Item]]:
+        """Stores each message as a memory. With `infer`, one that is already there is skipped."""
+        ids = shapes.entity_ids({"user_id": user_id, "agent_id": agent_id, "run_id": run_id})
+        if not ids:
+            raise ValueError("At least one of 'user_id', 'agent_id', or 'run_id' must be provided.")
+        if memory_type not in (None, "procedural_memory"):
+            raise ValueError("Invalid 'memory_type'. The only one is procedural_memory.")
+        if prompt is not None:
+            warnings.warn("mnemolog ignores prompt; messages are stored as they are", stacklevel=2)
+        extra = {"expiration_date": shapes.expiration(expiration_date), "memory_type": memory_type}
+        metadata = {**(metadata or {}), **{name: it for name, it in extra.items() if it}}
+        user = self.store.user(ids.get("user_id", NOBODY))
+        episodes = list(shapes.new_episodes(messages, ids, metadata))
+        if infer:
+            keyed = {_content_key(episode): episode for episode in episodes}
+            episodes = [{**it, "key": key} for key, it in keyed.items() if not user.get_by_key(key)]
+        stored = map(user.get, user.remember_many(episodes))
+        added = (shapes.item(user.id, it) for it in stored if isinstance(it, Episode))
+        fields = ("id", "memory", "actor_id", "role")
+        return {
+            "results": [{**{it: new.get(it) for it in fields}, "event": "ADD"} for new in added]
+        }
+
+    def search(
+        self,
+        query: str,
+        *,
+        user_id: str | None = None,
+        agent_id: str | None = None,
+        run_id: str | None = None,
+        filters: Mapping[str, Any] | None = None,
+        top_k: int | None = None,
+        limit: int | None = None,
+        threshold: float | None = 0.1,
+        rerank: bool = False,
+        explain: bool = False,
+        show_expired: bool = False,
+    ) -> dict[str, list[_Item]]:
+        """The memories that best answer a query, each with a `score` from 0 to 1."""
+        if not (isinstance(query, str) and query.strip()):
+            raise ValueError("Invalid query: must be a non-empty string.")
+        ids = {"user_id": user_id, "agent_id": agent_id, "run_id": run_id}
+        selection = _Selection(self.store, ids, filters, show_expired)
+        wanted = _how_many(top_k, limit, ids)
+        options = {"floor": 0.1 if threshold is None else threshold, "explain": explain}
+        found = []
+        for user in selection.users():
+
+            def accept(hit: Hit, user: User = user) -> _Item | None:
+                memory = selection.accept(user, hit) if isinstance(hit, Episode) else None
+                if memory is not None:
+                    memory["score"] = hit.relevance * (_OUTDATED_FACTOR if hit.outdated else 1)
+                    memory |= {"score_details": hit.explanation} if explain else {}
+                return memory
+
+            found += best(
+                user, query, wanted, accept, kind="episode", **options, **selection.narrow
+            )
+        if not rerank:
+            found.sort(key=lambda memory: -memory["score"])
+        return {"results": found[:wanted]}
+
+    def get(self, memory_id: str) -> _Item | None:
+        """The memory with this id, if there is one."""
+        user, versions = self._versions(memory_id)
+        return {**shapes.item(user.id, versions[-1]), "score": None} if versions else None
+
+    def get_all(
+        self,
+        *,
+        user_id: str | None = None,
+        agent_id: str | None = None,
+        run_id: str | None = None,
+        filters: Mapping[str, Any] | None = None,
+        top_k: int | None = None,
+        limit: int | None = None,
+        show_expired: bool = False,
+    ) -> dict[str, list[_Item]]:
+        """The memories that pass the filters, oldest first."""
+        ids = {"user_id": user_id, "agent_id": agent_id, "run_id": run_id}
+        selection = _Selection(self.store, ids, filters, show_expired)
+        found = (memory for user in selection.users() for _, memory in selection.listed(user))
+        return {"results": list(itertools.islice(found, _how_many(top_k, limit, ids)))}
+
+    def update(
+        self,
+        memory_id: str,
+        text: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        expiration_date: date | str | None = _UNCHANGED,
+        data: str | None = None,
+    ) -> dict[str, str]:
+        """Replaces a memory's text or adds to its metadata. It keeps its id."""
+        text = data if text is None else text
+        if text is None and metadata is None and expiration_date is _UNCHANGED:
+            raise ValueError("At least one of text, metadata, or expiration_date must be provided.")
+        changes = shapes.callers_metadata(metadata)
+        if expiration_date is not _UNCHANGED:
+            changes["expiration_date"] = shapes.expiration(expiration_date)
+        while not self._try_update(memory_id, text, changes):
+            pass
+        return {"message": "Memory updated successfully!"}
+
+    def delete(self, memory_id: str) -> dict[str, str]:
+        """Erases a memory, its history, and what was learned from it."""
+        user, versions = self._existing(memory_id)
+        _forget(user, versions)
+        return {"message": "Memory deleted successfully!"}
+
+    def delete_all(
+        self, user_id: str | None = None, agent_id: str | None = None, run_id: str | None = None
+    ) -> dict[str, str]:
+        """Erases every memory with these ids, as `delete` does."""
+        ids = {"user_id": user_id, "agent_id": agent_id, "run_id": run_id}
+        selection = _Selection(self.store, ids, None, show_expired=True)
+        for user in selection.users():
+            _forget(user, [episode for episode, _ in selection.listed(user)])
+        return {"message": "Memories deleted successfully!"}
+
+    def history(self, memory_id: str) -> list[_Item]:
+        """How a memory has changed, oldest first. A deleted one has no history."""
+        user, versions = self._versions(memory_id)
+        return _history(user, versions)
+
+    def reset(self) -> None:
+        """Erases every memory that came through this interface, for every user."""
+        for user in map(self.store.user, self.store.users()):
+            _forget(user, [it for it in _episodes(user) if shapes.OWN in it.metadata])
+
+    def close(self) -> None:
+        """Closes the store, if this opened it."""
+        if self._owns_store:
+            self.store.close()
+
+    def __enter__(self) -> Memory:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _versions(self, memory_id: str) -> tuple[User, list[Episode]]:
+        """Oldest first. There is more than one only while an update is under way or unfinished."""
+        name, first = shapes.split_id(memory_id)
+        user = self.store.user(name or NOBODY)
+        versions = [*filter(None, [_find(user, first)])]
+        later = user.episodes(metadata={f"{shapes.OWN}.first": first})
+        return user, versions + sorted(later, key=lambda it: it.metadata[shapes.OWN]["version"])
+
+    def _existing(self, memory_id: str) -> tuple[User, list[Episode]]:
+        user, versions = self._versions(memory_id)
+        if not versions:
+            raise ValueError(f"Memory with id {memory_id} not found")
+        return user, versions
+
+    def _try_update(self, memory_id: str, text: str | None, changes: _Item) -> bool:
+        """False if another writer changed the memory first, which the new version's key shows."""
+        user, versions = self._existing(memory_id)
+        old, history = versions[-1], _history(user, versions)
+        first, own = shapes.first_id(old), old.metadata.get(shapes.OWN, {})
+        version = own.get("version", 1) + 1
+        own = own | {"first": first, "version": version, "created_at": history[0]["created_at"]}
+        try:
+            id = user.remember(
+                old.text if text is None else text,
+                role=old.role,
+                session=old.session,
+                speaker=old.speaker,
+                key=f"mem0:{first}:v{version}",
+                metadata={**old.metadata, **changes, shapes.OWN: own},
+            )
+        except ConflictError:
+            return False
+        name = _history_name(first, version)
+        if _find(user, old.id) is None and user.note(name) is None and (stale := _find(user, id)):
+            # The key was free only because other writers had already erased that version too.
+            _forget(user, [stale])
+            return False
+        # If it is gone by now, a later update has finished this one.
+        with contextlib.suppress(NotFoundError):
+            user.set_note(name, history, sources=[id])
+        _forget(user, versions)
+        return True
+
+
+class _Selection:
+    """Which memories a call is about."""
+
+    def __init__(
+        self,
+        store: Store,
+        ids: Mapping[str, Any],
+        filters: Mapping[str, Any] | None,
+        show_expired: bool,
+    ) -> None:
+        filters = dict(filters or {})
+        plain = {name: it for name, it in filters.items() if isinstance(it, str | int)}
+        # An id that is given as an argument is never a wildcard.
+        named = shapes.entity_ids({name: it for name, it in plain.items() if it != "*"})
+        for name, id in shapes.entity_ids(ids).items():
+            if named.setdefault(name, id) != id:
+                raise ValueError(f"{name} is given twice, with two values")
+        if not named and not _names_an_entity(filters):
+            raise ValueError("filters must contain at least one of: user_id, agent_id, run_id")
+        self._passes = compile_filters(
+            {
+                "AND": [
+                    {
+                        name: it
+                        for name, it in filters.items()
+                        if not (name in named and name in plain)
+                    }
+                ]
+            }
+            | {name: {"eq": id} for name, id in named.items()}
+        )
+        self._store, self._user, self._show_expired = store, named.get("user_id"), show_expired
+        metadata = {
+            name: it
+            for name, it in plain.items()
+            if shapes.is_metadata(name) and isinstance(it, str) and it != "*" and name != "memory"
+        }
+        metadata |= {it: named[it] for it in ["agent_id"] if it in named}
+        self.narrow: dict[str, Any] = {"session": named.get("run_id"), "metadata": metadata}
+        """The part of the filters that the engine can apply by itself."""
+
+    def users(self) -> list[User]:
+        ids = self._store.users() if self._user is None else [self._user]
+        return [self._store.user(id) for id in ids]
+
+    def accept(self, user: User, episode: Episode) -> _Item | None:
+        memory = shapes.item(user.id, episode)
+        visible = self._show_expired or not shapes.has_expired(memory)
+        return memory if visible and self._passes(shapes.filtered_fields(memory)) else None
+
+    def listed(self, user: User) -> Iterator[tuple[Episode, _Item]]:
+        for episode in _episodes(user, **self.narrow):
+            if (memory := self.accept(user, episode)) is not None:
+                yield episode, memory
+
+
+def _names_an_entity(filters: Mapping[str, Any]) -> bool:
+    """Also inside `AND`, or in every part of `OR`, as mem0's hosted client writes it."""
+    if any(filters.get(name) is not None for name in shapes.ENTITIES):
+        return True
+    every, some = (
+        [isinstance(part, Mapping) and _names_an_entity(part) for part in filters.get(logic) or ()]
+        for logic in ("AND", "OR")
+    )
+    return any(every) or (bool(some) and all(some))
+
+
+def _how_many(top_k: int | None, limit: int | None, ids: Mapping[str, Any]) -> int:
+    """Each spelling has the default of the mem0 releases that have it."""
+    default = 100 if any(id is not None for id in ids.values()) else 20
+    count = next(it for it in (top_k, limit, default) if it is not None)
+    if not isinstance(count, int) or isinstance(count, bool) or count < 0:
+        raise ValueError("top_k must be a non-negative integer")
+    return count
+
+
+def _find(user: User, id: str) -> Episode | None:
+    try:
+        found = user.get(id)
+    except (NotFoundError, InvalidError):
+        return None
+    return found if isinstance(found, Episode) else None
+
+
+def _episodes(user: User, **filters: Any) -> Iterator[Episode]:
+    page = user.episodes(**filters)
+    while page:
+        yield from page
+        page = user.episodes(after=page[-1], limit=1000, **filters) if len(page) >= 100 else []
+
+
+def _content_key(episode: NewEpisode) -> str:
+    content = json.dumps(episode, sort_keys=True, default=str)
+    return f"mem0:{hashlib.sha256(content.encode()).hexdigest()[:32]}"
+
+
+def _history_name(first: str, version: int) -> str:
+    """The history before a version. It cites that version, and so is erased with it."""
+    return f"mem0/history/{first}/{version}"
+
+
+def _history(user: User, versions: list[Episode]) -> list[_Item]:
+    history: list[_Item] = []
+    for episode in versions:
+        version = episode.metadata.get(shapes.OWN, {}).get("version", 1)
+        if earlier := user.note(_history_name(shapes.first_id(episode), version)):
+            history = earlier.content
+        last = history[-1] if history else None
+        history.append(shapes.change(shapes.item(user.id, episode), last, version))
+    return history
+
+
+def _forget(user: User, episodes: list[Episode]) -> None:
+    """Erases those that another writer has not erased first."""
+    try:
+        if episodes:
+            user.forget(episodes)
+    except NotFoundError:
+        for episode in episodes:
+            with contextlib.suppress(NotFoundError):
+                user.forget(episode)
+
+
+class AsyncMemory:
+    """mem0's `AsyncMemory`. It takes the arguments of `Memory`."""
+
+    def __init__(self, store: Store | Path | None = None, **options: Any) -> None:
+        self.blocking = Memory(store, **options)
+
+    @classmethod
+    def from_config(cls, config_dict: Mapping[str, Any]) -> AsyncMemory:
+        """As `Memory.from_config`."""
+        return cls(Memory.from_config(config_dict).store)
+
+    def close(self) -> None:
+        """Closes the store, if this opened it."""
+        self.blocking.close()
+
+    async def __aenter__(self) -> AsyncMemory:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await in_thread(self.close)
+
+    add = threaded(Memory.add)
+    search = threaded(Memory.search)
+    get = threaded(Memory.get)
+    get_all = threaded(Memory.get_all)
+    update = threaded(Memory.update)
+    delete = threaded(Memory.delete)
+    delete_all = threaded(Memory.delete_all)
+    history = threaded(Memory.history)
+    reset = threaded(Memory.reset)
