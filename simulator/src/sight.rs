@@ -1,0 +1,131 @@
+//! What reads show of one user, and whether a model explains it.
+
+use mnemolog::{Detail, FactStatus, Kind, Memory, Query, Timestamp, User};
+
+use crate::model::{Entry, Form, Model, State};
+use crate::op::ATTRIBUTE;
+use crate::{Checked, Violation, Word, ensure};
+
+pub struct Sight {
+    /// What callers wrote, each with its word.
+    written: Vec<(Word, Memory)>,
+    /// What consolidation made.
+    pub derived: Vec<Memory>,
+    /// A word, and what recall found for it.
+    recalled: Option<(Word, Vec<Memory>)>,
+    /// A key, and the memory that has it.
+    keyed: Option<(Word, Option<Memory>)>,
+}
+
+impl Sight {
+    /// Reads all of a user's memories, and looks for one of them by word and by key.
+    pub fn of(user: &User, probe: Option<&Entry>) -> mnemolog::Result<Self> {
+        let (mut written, mut derived) = (Vec::new(), Vec::new());
+        for memory in user.export() {
+            let memory = memory?;
+            let is_written = match &memory.detail {
+                Detail::Fact(fact) => fact.attribute.starts_with(ATTRIBUTE),
+                _ => matches!(memory.kind(), Kind::Episode | Kind::Note),
+            };
+            match Word::all_in(&memory.text).last() {
+                Some(&word) if is_written => written.push((word, memory)),
+                _ => derived.push(memory),
+            }
+        }
+        let recall = |word: Word| {
+            let hits = user.recall(Query::new(word.to_string()).limit(4));
+            hits.map(|hits| (word, hits.into_iter().map(|hit| hit.memory).collect()))
+        };
+        let look_up = |key: Word| user.get_by_key(&key.to_string()).map(|found| (key, found));
+        let recalled = probe.map(|entry| recall(entry.draft.word)).transpose()?;
+        let keyed = probe.and_then(|entry| entry.draft.key).map(look_up).transpose()?;
+        Ok(Self { written, derived, recalled, keyed })
+    }
+
+    /// The model with what it left open filled in from this sight, if the two agree.
+    pub fn reconcile(&self, model: &Model, now: Timestamp) -> Checked<Model> {
+        let mut model = model.clone();
+        for entry in &mut model.entries {
+            let word = entry.draft.word;
+            let seen = self.written.iter().find(|(it, _)| *it == word).map(|(_, memory)| memory);
+            if entry.state == State::Unsure {
+                entry.state = if seen.is_some() { State::Stored } else { State::Ended };
+            }
+            match seen {
+                Some(memory) => {
+                    ensure!(entry.is_visible(now), "{word:?} is read, but it is gone: {entry:?}");
+                    ensure!(is_as_written(entry, memory), "{entry:?} is read as {memory:?}");
+                    entry.id = Some(memory.id);
+                }
+                None => ensure!(!entry.is_visible(now), "{word:?} is lost: {entry:?}"),
+            }
+        }
+        let visible = model.entries.iter().filter(|entry| entry.is_visible(now)).count();
+        let words = || self.written.iter().map(|(word, _)| word).collect::<Vec<_>>();
+        ensure!(visible == self.written.len(), "one of {:?} is doubled, or not theirs", words());
+        self.derived.iter().try_for_each(|memory| check_derived(memory, &model))?;
+        self.check_lookups(&model, now).map(|()| model)
+    }
+
+    /// Whether anything that consolidation made holds this word.
+    pub fn derives_from(&self, word: Word) -> bool {
+        self.derived.iter().any(|memory| Word::all_in(&memory.text).contains(&word))
+    }
+
+    fn check_lookups(&self, model: &Model, now: Timestamp) -> Checked {
+        if let Some((word, hits)) = &self.recalled {
+            let all = || self.written.iter().map(|(_, memory)| memory).chain(&self.derived);
+            for hit in hits {
+                ensure!(all().any(|it| it.id == hit.id), "only recall gives {hit:?}");
+            }
+            let is_superseded = |form| matches!(form, Form::Fact { current: false, .. });
+            if let Some(entry) = model.entry(*word)
+                && entry.is_visible(now)
+                && !is_superseded(entry.form)
+            {
+                // A fact that was learned from it may stand in for it.
+                let is_found = hits.iter().any(|hit| Word::all_in(&hit.text).contains(word));
+                ensure!(is_found, "recall misses {word:?}");
+            }
+        }
+        if let Some((key, found)) = &self.keyed {
+            let has_key = |entry: &&Entry| entry.draft.key == Some(*key) && entry.is_visible(now);
+            let expected = model.entries.iter().find(has_key).and_then(|entry| entry.id);
+            ensure!(found.as_ref().map(|it| it.id) == expected, "key {key:?} gives {found:?}");
+        }
+        Ok(())
+    }
+}
+
+fn is_as_written(entry: &Entry, memory: &Memory) -> bool {
+    let draft = &entry.draft;
+    let spelled = |word: Option<Word>| word.map(|word| word.to_string());
+    let is_of_form = match (entry.form, &memory.detail) {
+        (Form::Episode, Detail::Episode(_)) | (Form::Note { .. }, Detail::Note(_)) => {
+            memory.text == draft.text()
+        }
+        (Form::Fact { current, .. }, Detail::Fact(fact)) => {
+            fact.value == draft.word.to_string() && current == (fact.status == FactStatus::Current)
+        }
+        _ => false,
+    };
+    is_of_form
+        && entry.id.is_none_or(|id| id == memory.id)
+        && (&memory.labels.key, &memory.session) == (&spelled(draft.key), &spelled(draft.session))
+        && memory.labels.expires == draft.expires
+        && memory.sources == Vec::from_iter(draft.source.map(|(_, id)| id))
+}
+
+/// It cites its sources, and neither cites nor quotes anything erased or of another user.
+fn check_derived(memory: &Memory, model: &Model) -> Checked {
+    ensure!(!memory.sources.is_empty(), "this cites nothing: {memory:?}");
+    for word in Word::all_in(&memory.text) {
+        let source = model.entry(word).filter(|entry| entry.state != State::Erased);
+        let stray = || Violation(format!("{word:?} is erased or not theirs, but in {memory:?}"));
+        source.ok_or_else(stray)?;
+    }
+    let cites = |entry: &Entry| entry.id.is_some_and(|id| memory.sources.contains(&id));
+    let erased = model.entries.iter().find(|entry| entry.state == State::Erased && cites(entry));
+    ensure!(erased.is_none(), "{memory:?} cites the erased {erased:?}");
+    Ok(())
+}

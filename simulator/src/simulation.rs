@@ -1,0 +1,341 @@
+//! Takes steps on the machine and in the models, and compares the two.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use fastrand::Rng;
+use mnemolog::{ErrorKind, Id, Ledger, Store, Timestamp, User};
+
+use crate::beliefs::Beliefs;
+use crate::machine::{Machine, PROCESSES};
+use crate::model::{Model, State};
+use crate::sight::Sight;
+use crate::{Checked, Fault, Op, Step, Tally, Target, Violation, Word, Write, ensure};
+
+pub const USERS: usize = 2;
+
+/// A store on a simulated machine, and what it should hold.
+pub struct Simulation {
+    machine: Machine,
+    users: [Beliefs; USERS],
+    backup: Option<(PathBuf, Vec<Model>)>,
+    rng: Rng,
+    /// The fault of the step under way, which excuses an error.
+    fault: Option<Fault>,
+    /// What has happened so far.
+    pub tally: Tally,
+}
+
+impl Simulation {
+    /// An empty disk, whose logs will be sealed at this length.
+    pub fn new(seed: u64, segment_bytes: u32) -> Self {
+        let (machine, rng) = (Machine::new(seed, segment_bytes), Rng::with_seed(seed));
+        let (users, tally) = Default::default();
+        Self { machine, users, backup: None, rng, fault: None, tally }
+    }
+
+    /// A copy that goes on by itself, after all processes have exited.
+    pub fn fork(&self, seed: u64) -> Self {
+        let (users, backup) = (self.users.clone(), self.backup.clone());
+        Self { machine: self.machine.fork(seed), users, backup, ..Self::new(seed, 0) }
+    }
+
+    /// The simulated time.
+    pub fn now(&self) -> Timestamp {
+        self.machine.now()
+    }
+
+    /// The id of a user's memory, once it is known.
+    pub fn id(&self, user: usize, word: Word) -> Option<Id> {
+        self.users[user].any().entry(word)?.id
+    }
+
+    /// How many of the store's files have this extension.
+    pub fn count_files(&self, extension: &str) -> usize {
+        let contents = self.machine.contents();
+        contents.paths().filter(|path| path.extension().is_some_and(|it| it == extension)).count()
+    }
+
+    /// Makes the disk lie about syncs of paths that end like this, to show that it is noticed.
+    pub fn ignore_syncs(&self, ending: &str) {
+        self.machine.disk.ignore_syncs(Some(ending));
+    }
+
+    pub(crate) fn beliefs(&self, user: usize) -> &Beliefs {
+        &self.users[user]
+    }
+
+    /// Takes one step, and checks what it should have done.
+    pub fn take(&mut self, step: &Step) -> Checked {
+        let &Step { process, user, ref op, fault } = step;
+        self.machine.clock.advance(Duration::from_secs(1));
+        self.tally.add("steps", 1);
+        if matches!(op, Op::Reopen) {
+            self.machine.close(process);
+        }
+        if matches!(op, Op::Backup | Op::Restore) && !self.settle(process)? {
+            return Ok(());
+        }
+        self.fault = fault;
+        fault.inspect(|&fault| self.machine.arm(process, fault));
+        let is_done = match self.open(process)? {
+            Some(store) => self.perform(&store, step)?,
+            None => false,
+        };
+        self.tally.add(op.name(), is_done.into());
+        self.tally.add("crashes within a call", self.machine.is_dead(process).into());
+        if let Some(fault) = self.fault.take() {
+            self.tally.add("power cuts", matches!(fault, Fault::PowerCut(_)).into());
+            self.machine.conclude(process, fault);
+        }
+        // Only sometimes, or no write would ever meet a view that has fallen behind.
+        let reader = self.rng.usize(..2 * PROCESSES);
+        if reader < PROCESSES && self.machine.is_open(reader) {
+            let reader = self.machine.open(reader)?.user(user_id(user))?;
+            self.look(&reader, user)?;
+        }
+        match op {
+            Op::Write(Write::Forget(_)) | Op::Upkeep | Op::UpkeepAll | Op::Restore => self.search(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks everything, from a new process: each user's memories, the files, and the chains.
+    pub fn audit(&mut self) -> Checked {
+        self.settle(0)?;
+        self.search()?;
+        let store = self.machine.open(0)?;
+        self.verify(&store).map(drop)
+    }
+
+    /// Says whether the call succeeded.
+    fn perform(&mut self, store: &Store, step: &Step) -> Checked<bool> {
+        let (user, handle) = (step.user, store.user(user_id(step.user))?);
+        match &step.op {
+            Op::Write(Write::Forget(Target::User)) => self.forget_user(&handle, step),
+            Op::Write(write) => self.write(&handle, write, step),
+            Op::Upkeep => self.keep_up(handle.upkeep(), store, user..user + 1),
+            Op::UpkeepAll => {
+                let outcome = store.upkeep();
+                if outcome.is_ok() {
+                    self.erasures_finished();
+                }
+                self.keep_up(outcome, store, 0..USERS)
+            }
+            Op::Replay => {
+                let before = self.look(&handle, user)?.filter(|_| self.is_certain());
+                let is_done = self.excuse(handle.replay())?.is_some();
+                if let Some((before, after)) = before.zip(self.look(&handle, user)?) {
+                    ensure!(before.derived == after.derived, "a replay changed what is derived");
+                }
+                Ok(is_done)
+            }
+            Op::Read => Ok(self.look(&handle, user)?.is_some()),
+            Op::Inspect => {
+                let builder = self.machine.builder(step.process).read_only(true);
+                let Some(store) = self.excuse(builder.open(&self.machine.root))? else {
+                    return Ok(false);
+                };
+                Ok(self.look(&store.user(user_id(user))?, user)?.is_some())
+            }
+            Op::Wait(seconds) => {
+                self.machine.clock.advance(Duration::from_secs(*seconds));
+                Ok(true)
+            }
+            Op::Reopen => Ok(true),
+            Op::Backup => self.back_up(store),
+            Op::Restore => self.restore(store, step.process),
+            Op::Verify => self.verify(store),
+        }
+    }
+
+    fn open(&mut self, process: usize) -> Checked<Option<Store>> {
+        let is_clean_start = !self.machine.is_open(process) && self.fault.is_none();
+        let opened = self.machine.open(process);
+        let store = self.excuse(opened)?;
+        if is_clean_start {
+            self.erasures_finished();
+        }
+        Ok(store)
+    }
+
+    fn write(&mut self, handle: &User, write: &Write, step: &Step) -> Checked<bool> {
+        let must_fit = matches!((write, self.fault), (Write::Forget(_), Some(Fault::FullDisk(_))))
+            && self.machine.has_reserve();
+        let (outcome, now) = (write.send(handle), self.now());
+        let is_dead = self.machine.is_dead(step.process);
+        let beliefs = &mut self.users[step.user];
+        match outcome.as_ref().map_err(mnemolog::Error::kind) {
+            Ok(ids) => beliefs.answered(write, Ok(()), ids, now)?,
+            Err(kind @ (ErrorKind::NotFound | ErrorKind::Conflict)) if !is_dead => {
+                self.tally.add("refusals", 1);
+                return beliefs.answered(write, Err(kind), &[], now).map(|()| false);
+            }
+            Err(kind) => {
+                ensure!(!must_fit, "a full disk stopped an erasure: {outcome:?}");
+                // Any other error promises that nothing was committed.
+                if is_dead || kind == ErrorKind::OutcomeUnknown {
+                    self.tally.add("unknown outcomes", 1);
+                    beliefs.interrupted(write, now);
+                }
+                return self.excuse(outcome).map(|_| false);
+            }
+        }
+        if let Write::Forget(target) = write {
+            beliefs.mark_purged(|entry| entry.state == State::Erased);
+            match *target {
+                Target::Session(name) if self.is_certain() => self.check_free_of(name)?,
+                Target::User => self.check_free_of(user_word(step.user))?,
+                _ => {}
+            }
+        }
+        Ok(true)
+    }
+
+    /// Also checks that a handle in another process, which has used the user, is cut off.
+    fn forget_user(&mut self, handle: &User, step: &Step) -> Checked<bool> {
+        let other = (step.process + 1) % PROCESSES;
+        let mut witness = None;
+        if self.machine.is_open(other) && self.fault.is_none() {
+            let handle = self.machine.open(other)?.user(user_id(step.user))?;
+            witness = handle.export().next().transpose()?.map(|_| handle);
+        }
+        let is_done = self.write(handle, &Write::Forget(Target::User), step)?;
+        if let Some(witness) = witness.filter(|_| is_done) {
+            ensure!(witness.export().next().is_none(), "an old handle reads an erased user");
+            let refusal = witness.remember("Too late").map_err(|error| error.kind());
+            ensure!(refusal == Err(ErrorKind::NotFound), "an old handle's write gave {refusal:?}");
+        }
+        Ok(is_done)
+    }
+
+    /// After upkeep, all that has ended or expired is purged, unless something was learned from it.
+    fn keep_up(
+        &mut self,
+        outcome: mnemolog::Result<()>,
+        store: &Store,
+        users: std::ops::Range<usize>,
+    ) -> Checked<bool> {
+        if self.excuse(outcome)?.is_none() {
+            return Ok(false);
+        }
+        let now = self.now();
+        for user in users {
+            self.users[user].recovered();
+            if let Some(sight) = self.look(&store.user(user_id(user))?, user)? {
+                self.users[user].mark_purged(|entry| {
+                    (entry.is_expired(now) || entry.state == State::Ended)
+                        && !sight.derives_from(entry.draft.word)
+                });
+            }
+        }
+        Ok(true)
+    }
+
+    fn back_up(&mut self, store: &Store) -> Checked<bool> {
+        let path = PathBuf::from(format!("/backup{}", self.rng.u64(..)));
+        let is_done = self.excuse(store.backup(&path))?.is_some();
+        if is_done {
+            self.backup = Some((path, self.users.iter().map(|it| it.any().clone()).collect()));
+        }
+        Ok(is_done)
+    }
+
+    fn restore(&mut self, store: &Store, process: usize) -> Checked<bool> {
+        let Some((backup, models)) = self.backup.clone() else { return Ok(false) };
+        let path = PathBuf::from(format!("/restored{}", self.rng.u64(..)));
+        let ledger = store.ledger().and_then(|ledger| Ledger::from_bytes(&ledger.to_bytes()));
+        let builder = self.machine.builder(process);
+        let outcome = ledger.and_then(|ledger| builder.restore(backup, &path, &ledger));
+        if self.excuse(outcome)?.is_none() {
+            return Ok(false);
+        }
+        self.machine.root = path;
+        self.machine.close_all();
+        for (beliefs, model) in self.users.iter_mut().zip(models) {
+            *beliefs = Beliefs::of(model.restored(beliefs.any()));
+        }
+        if let Some(fault) = self.fault.take() {
+            self.machine.conclude(process, fault);
+        }
+        self.settle(process).map(|_| true)
+    }
+
+    fn verify(&mut self, store: &Store) -> Checked<bool> {
+        let Some(report) = self.excuse(store.verify())? else { return Ok(false) };
+        ensure!(report.is_intact(), "verify finds damage: {:?}", report.findings);
+        Ok(true)
+    }
+
+    /// Reads all users from a new process, and says whether that leaves no doubt about any.
+    fn settle(&mut self, process: usize) -> Checked<bool> {
+        self.machine.close(process);
+        let store = self.open(process)?.ok_or_else(|| Violation("the store is shut".into()))?;
+        for user in 0..USERS {
+            self.users[user].recovered();
+            self.look(&store.user(user_id(user))?, user)?;
+        }
+        Ok(self.is_certain())
+    }
+
+    fn look(&mut self, handle: &User, user: usize) -> Checked<Option<Sight>> {
+        let probe = self.rng.choice(&self.users[user].any().entries);
+        let Some(sight) = self.excuse(Sight::of(handle, probe))? else { return Ok(None) };
+        self.tally.add("comparisons with the model", 1);
+        self.tally.add("derived memories seen", sight.derived.len());
+        self.users[user].compare(&sight, self.machine.now()).map(|()| Some(sight))
+    }
+
+    /// Searches every file for all that should be gone.
+    fn search(&mut self) -> Checked {
+        let words: Vec<Word> = self.users.iter().flat_map(Beliefs::purged_words).collect();
+        if words.is_empty() {
+            return Ok(());
+        }
+        self.tally.add("searches for a purged word", words.len());
+        let contents = self.machine.contents();
+        words.into_iter().try_for_each(|word| contents.check_free_of(word))
+    }
+
+    fn check_free_of(&self, word: Word) -> Checked {
+        self.machine.contents().check_free_of(word)
+    }
+
+    fn erasures_finished(&mut self) {
+        let now = self.now();
+        self.users.iter_mut().for_each(|beliefs| beliefs.erasures_finished(now));
+    }
+
+    fn is_certain(&self) -> bool {
+        self.users.iter().all(|beliefs| beliefs.certain().is_some())
+    }
+
+    /// Lets a call fail only under a fault, and only in the ways that the fault explains.
+    fn excuse<T>(&mut self, outcome: mnemolog::Result<T>) -> Checked<Option<T>> {
+        use ErrorKind::{OutcomeUnknown, StorageFull, Unavailable};
+        let error = match outcome {
+            Ok(value) => return Ok(Some(value)),
+            Err(error) => error,
+        };
+        match (self.fault, error.kind()) {
+            (Some(Fault::FullDisk(_)), StorageFull | OutcomeUnknown) => {
+                self.tally.add("calls failed by a full disk", 1);
+            }
+            (Some(Fault::FailingSyncs(_)), Unavailable | OutcomeUnknown) => {
+                self.tally.add("calls failed by a sync", 1);
+            }
+            (Some(Fault::Kill(_) | Fault::PowerCut(_)), Unavailable | OutcomeUnknown) => {}
+            _ => return Err(error.into()),
+        }
+        Ok(None)
+    }
+}
+
+/// The words of users' ids are below those of sessions and memories.
+fn user_word(user: usize) -> Word {
+    Word(user as u32)
+}
+
+fn user_id(user: usize) -> String {
+    format!("tenant:{}", user_word(user))
+}

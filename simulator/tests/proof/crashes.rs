@@ -1,0 +1,108 @@
+//! A crash at every file-system call of the engine's operations, each as a kill and as a power cut.
+
+use mnemolog_simulator::{Draft, Fault, Op, Simulation, Step, Target, Word, Write};
+
+const SESSION: Word = Word(10);
+const SECRET: Word = Word(102);
+const KEPT: Word = Word(105);
+
+fn step(op: Op) -> Step {
+    Step { process: 0, user: 0, op, fault: None }
+}
+
+fn remember(words: &[Word]) -> Op {
+    let keyed = |&word: &Word| Draft { key: Some(Word(word.0 + 1000)), ..Draft::new(word) };
+    Op::Write(Write::Remember(words.iter().map(keyed).collect()))
+}
+
+/// A user with a sealed and indexed segment, and a fact and a note that derive from the secret.
+fn settled_user() -> Simulation {
+    let mut simulation = Simulation::new(1, 700);
+    let in_session = |word| Draft { session: Some(SESSION), ..Draft::new(word) };
+    let episodes = Write::Remember(vec![in_session(SECRET), Draft::new(KEPT)]);
+    for op in [Op::Write(episodes), Op::Write(Write::Note(0, in_session(Word(107)))), Op::Upkeep] {
+        simulation.take(&step(op)).unwrap();
+    }
+    simulation.audit().unwrap();
+    assert!(simulation.count_files("idx") > 0 && simulation.tally.get("derived memories seen") > 0);
+    simulation
+}
+
+/// Crashes `op` at each of its calls, takes the steps that come `next`, and audits the store.
+/// Returns the simulation in which `op` ran to its end.
+fn crash_everywhere(start: &Simulation, op: &Op, next: &[Op]) -> Simulation {
+    for calls in 0.. {
+        for fault in [Fault::Kill(calls), Fault::PowerCut(calls)] {
+            let mut simulation = start.fork(calls + 2);
+            let mut run = || {
+                // A second process has the user open, and carries on if the power does.
+                let bystander = |op: &Op| Step { process: 1, ..step(op.clone()) };
+                simulation.take(&step(Op::Reopen))?;
+                if matches!(fault, Fault::Kill(_)) {
+                    simulation.take(&bystander(&Op::Read))?;
+                }
+                simulation.take(&Step { fault: Some(fault), ..step(op.clone()) })?;
+                next.iter().try_for_each(|op| simulation.take(&bystander(op)))?;
+                simulation.audit()
+            };
+            run().unwrap_or_else(|violation| panic!("{fault:?}: {}", violation.0));
+            if matches!(fault, Fault::PowerCut(_))
+                && simulation.tally.get("crashes within a call") == 0
+            {
+                assert!(calls > 10, "it made only {calls} calls");
+                return simulation;
+            }
+        }
+    }
+    unreachable!("the loop is endless")
+}
+
+#[test]
+fn a_first_commit_is_whole_or_absent_and_its_retry_lands_once() {
+    let batch = remember(&[Word(110), Word(111)]);
+    crash_everywhere(&Simulation::new(1, 700), &batch, std::slice::from_ref(&batch));
+}
+
+#[test]
+fn a_commit_that_seals_a_segment_is_whole_or_absent_and_its_retry_lands_once() {
+    let mut start = Simulation::new(1, 1);
+    start.take(&step(remember(&[KEPT]))).unwrap();
+    let batch = remember(&[Word(110), Word(111)]);
+
+    let end = crash_everywhere(&start, &batch, std::slice::from_ref(&batch));
+
+    assert!(end.count_files("log") > start.count_files("log"));
+}
+
+#[test]
+fn indexing_and_consolidating_lose_nothing() {
+    let mut start = Simulation::new(1, 200);
+    for word in [SECRET, KEPT] {
+        start.take(&step(remember(&[word]))).unwrap();
+    }
+
+    let end = crash_everywhere(&start, &Op::Upkeep, &[]);
+
+    assert!(end.count_files("idx") > start.count_files("idx"));
+    assert!(end.tally.get("derived memories seen") > 0);
+}
+
+#[test]
+fn an_erasure_and_its_purge_are_finished_or_never_began() {
+    let start = settled_user();
+    let secret = Target::Memory(SECRET, start.id(0, SECRET).unwrap());
+
+    let end =
+        crash_everywhere(&start, &Op::Write(Write::Forget(secret)), &[remember(&[Word(110)])]);
+
+    assert!(end.tally.get("searches for a purged word") > 0);
+}
+
+#[test]
+fn a_users_erasure_is_finished_or_never_began() {
+    let forget = Op::Write(Write::Forget(Target::User));
+
+    let end = crash_everywhere(&settled_user(), &forget, &[remember(&[Word(110)])]);
+
+    assert!(end.tally.get("searches for a purged word") > 0);
+}
