@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry as MapEntry;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use mnemolog_events::{Episode, Event, Id, Item, Kind, Memory, Role, Seq, Timestamp, limits};
+use mnemolog_events::{Episode, Event, Id, Item, Kind, Memory, Role, Seq, limits};
 use serde::Serialize;
 
 use crate::partition::{Reader, Stored};
@@ -45,17 +45,18 @@ pub struct Importer {
     new_ids: HashMap<String, NewIds>,
     links: HashMap<String, facts::Links>,
     /// Each user's earlier episodes that have no key, by content, for exported ones to match.
-    unkeyed: HashMap<String, HashMap<u128, Vec<Id>>>,
+    unkeyed: HashMap<String, HashMap<[u8; 16], Vec<Id>>>,
     /// What each key was checked with, by a hash of the user and the key.
-    checked: HashMap<u128, Digest>,
+    checked: HashMap<[u8; 12], Digest>,
     space: Option<Space>,
     totals: Imported,
 }
 
-/// Enough of an episode to tell whether another repeats it.
+/// Enough of an episode to tell whether another repeats it. One is held for each key, so it is
+/// short: a conflict that slips through by chance is still refused when it is added.
 struct Digest {
-    content: u128,
-    at: Option<Timestamp>,
+    content: [u8; 4],
+    at: Option<[u8; 4]>,
     role: Option<Role>,
     importance: Option<u8>,
 }
@@ -177,12 +178,10 @@ impl Importer {
         if episode.labels.key.is_some() {
             return Ok(None);
         }
-        let identity = |episode: &Episode| {
-            let Digest { content, at, role, importance } = Digest::of(episode);
-            hash(&(content, at, role, importance))
-        };
+        let identity =
+            |it: &Episode| hash(&(content::<16>(it), it.at, it.role, it.labels.importance));
         if !self.unkeyed.contains_key(user.id()) {
-            let mut stored: HashMap<u128, Vec<Id>> = HashMap::new();
+            let mut stored: HashMap<_, Vec<Id>> = HashMap::new();
             for memory in user.export() {
                 let memory = memory?;
                 let Some(episode) = Episode::from_exported(&memory) else { break };
@@ -266,14 +265,8 @@ impl fmt::Debug for Importer {
 
 impl Digest {
     fn of(episode: &Episode) -> Self {
-        let labels = &episode.labels;
-        let mut metadata = serde_json::Value::Object(labels.metadata.clone());
-        metadata.sort_all_objects();
-        let content = hash(&(
-            (episode.shown_text(), &episode.session, &episode.speaker, &episode.run),
-            (&episode.tool_calls, &episode.tool_call_id, &labels.scope, metadata),
-        ));
-        Self { content, at: episode.at, role: episode.role, importance: labels.importance }
+        let (at, importance) = (episode.at.as_ref().map(hash), episode.labels.importance);
+        Self { content: content(episode), at, role: episode.role, importance }
     }
 
     fn agrees_with(&self, other: &Self) -> bool {
@@ -287,11 +280,22 @@ impl Digest {
     }
 }
 
-fn hash(value: &impl Serialize) -> u128 {
-    let mut bytes = [0; 16];
+/// A hash of the fields that have no default.
+fn content<const N: usize>(episode: &Episode) -> [u8; N] {
+    let labels = &episode.labels;
+    let mut metadata = serde_json::Value::Object(labels.metadata.clone());
+    metadata.sort_all_objects();
+    hash(&(
+        (episode.shown_text(), &episode.session, &episode.speaker, &episode.run),
+        (&episode.tool_calls, &episode.tool_call_id, &labels.scope, metadata),
+    ))
+}
+
+fn hash<const N: usize>(value: &impl Serialize) -> [u8; N] {
+    let mut bytes = [0; N];
     let json = serde_json::to_vec(value).unwrap_or_default();
     blake3::Hasher::new().update(&json).finalize_xof().fill(&mut bytes);
-    u128::from_le_bytes(bytes)
+    bytes
 }
 
 /// The records here of an exported memory's sources. One that was not exported is passed over.

@@ -6,6 +6,7 @@ mod audit;
 #[cfg(unix)]
 mod docs;
 mod erasure;
+mod journey;
 mod manners;
 mod shell;
 mod transfer;

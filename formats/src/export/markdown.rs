@@ -143,11 +143,11 @@ fn section(memory: &Memory, rule: &RuleDetail) -> String {
     }
     let mut fence = Fence::default();
     for line in lines(&memory.text) {
-        section += &match fence.covers(&line) {
-            true => line,
-            false if heading(&line).is_some() => format!("\\{}", escape(&line)),
-            false => escape(&line),
-        };
+        // Tags are escaped in code too, since viewers disagree on where a fence ends.
+        if !fence.covers(&line) && heading(&line).is_some() {
+            section.push('\\');
+        }
+        section += &escape(&line);
         section.push('\n');
     }
     section.extend(fence.open().map(|mark| format!("{mark}\n")));

@@ -254,8 +254,8 @@ fn read_rules(lines: &Lines, file: &str, sink: &mut Sink) -> Result<()> {
         if let Some((_, title)) = heading(line).filter(|_| !is_code) {
             sections.push((*number, slug(title, '-'), String::new()));
         } else if let Some((.., text)) = sections.last_mut() {
-            let plain = line.strip_prefix('\\').filter(|rest| heading(rest).is_some());
-            *text += &if is_code { line.clone() } else { unescape(plain.unwrap_or(line)) };
+            let plain = line.strip_prefix('\\').filter(|rest| !is_code && heading(rest).is_some());
+            *text += &unescape(plain.unwrap_or(line));
             text.push('\n');
         }
     }
