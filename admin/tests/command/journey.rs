@@ -34,7 +34,7 @@ fn a_conversation_is_imported_recalled_replayed_and_forgotten() {
     shell.ok("replay");
     assert_eq!(best(), TURNS[1..]);
 
-    let facts = shell.json("fact list --user ana");
+    let facts = shell.json("recall allergies --kind fact --user ana");
     let allergy = facts.iter().find(|fact| fact["value"] == "walnuts").unwrap();
     let why = shell.ok(&format!("why {} --user ana", allergy["id"].as_str().unwrap()));
     assert!(why.contains("└─ from user: I'm allergic to walnuts"), "{why}");
