@@ -1,1 +1,5 @@
 //! Runs the Rust examples of the README and the manual.
+
+#[cfg(all(feature = "model", feature = "http"))]
+#[doc = include_str!("../../docs/models.md")]
+struct Models;

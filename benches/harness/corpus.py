@@ -1,0 +1,83 @@
+"""One user's memories at each size, with their vectors."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from . import datasets
+from .datasets import Turn
+from .encoder import Vectors, cached_vectors, unit
+
+REAL = 100_000
+TURNS_IN_A_SESSION = 40
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A turn's key is its row in `vectors`."""
+
+    turns: list[Turn]
+    vectors: Vectors
+    queries: list[str]
+    query_vectors: Vectors
+
+
+def load(data: Path, work: Path, size: int) -> Corpus:
+    """Up to 100,000, every text is distinct and every vector is its real embedding.
+
+    Past that, texts repeat, and a vector is the text's own plus 0.6 of another text's.
+    """
+    chats = datasets.locomo(data) + datasets.beam(data)
+    real = list(islice(_distinct(chats), min(size, REAL)))
+    if len(real) < min(size, REAL):
+        raise SystemExit(f"{data} yields only {len(real)} distinct texts")
+    vectors = cached_vectors([turn.spoken for turn in real], work)
+    random = np.random.default_rng(1)
+    blends = [unit(vectors + 0.6 * random.permutation(vectors)) for _ in range(REAL, size, REAL)]
+
+    start = datetime(2023, 1, 1, tzinfo=UTC)
+    apart = timedelta(days=700) / size
+    turns = []
+    for row in range(size):
+        turn, session = real[row % REAL], f"s{row // TURNS_IN_A_SESSION}"
+        turns.append(
+            Turn(str(row), session, start + apart * row, turn.role, turn.speaker, turn.text)
+        )
+    queries = [question.text for chat in chats for question in chat.questions]
+    order = np.random.default_rng(2).permutation(len(queries))
+    return Corpus(
+        turns,
+        np.concatenate([vectors, *blends])[:size],
+        [queries[at] for at in order],
+        cached_vectors(queries, work)[order],
+    )
+
+
+def _distinct(chats: list[datasets.Chat]) -> Iterator[Turn]:
+    seen = set()
+    for turn in _texts([turn for chat in chats for turn in chat.turns]):
+        if turn.text.lower() not in seen:
+            seen.add(turn.text.lower())
+            yield turn
+
+
+def _texts(turns: list[Turn]) -> Iterator[Turn]:
+    """LoCoMo's turns, then the sentences of both sets, then the halves of the longer sentences."""
+    yield from (turn for turn in turns if turn.speaker)
+    sentences = [
+        replace(turn, text=sentence.strip())
+        for turn in sorted(turns, key=lambda turn: bool(turn.speaker))
+        for sentence in re.split(r"(?<=[.!?])\s+|\n+", turn.text)
+        if len(sentence.split()) >= 3
+    ]
+    yield from sentences
+    for sentence in sentences:
+        words = sentence.text.split()
+        if len(words) >= 10:
+            yield replace(sentence, text=" ".join(words[: len(words) // 2]))
+            yield replace(sentence, text=" ".join(words[len(words) // 2 :]))

@@ -1,0 +1,62 @@
+"""What the measurements ask of a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import ClassVar
+
+from ..datasets import Turn
+from ..encoder import Vectors
+
+TOP = 10
+
+Hits = list[tuple[str, str]]
+"""Each hit's key and text, best first."""
+
+
+class System(ABC):
+    """One user's database in a folder. Every system stores all of a turn's fields."""
+
+    package: ClassVar[str]
+
+    @classmethod
+    def build(cls) -> str:
+        """Changes whenever a database that was loaded earlier should be loaded again."""
+        return version(cls.package)
+
+    def __init__(self, folder: Path) -> None:
+        """Opens the database, or makes it."""
+        self.folder = folder
+
+    @abstractmethod
+    def load(self, turns: Sequence[Turn], vectors: Vectors) -> None:
+        """Stores many turns in the system's quickest way, and writes its indexes."""
+
+    def settle(self) -> None:
+        """Finishes any work that a load left to the background."""
+        return
+
+    @abstractmethod
+    def add(self, turn: Turn, vector: Vectors) -> None:
+        """Stores one turn."""
+
+    @abstractmethod
+    def search(self, query: str, vector: Vectors) -> Hits:
+        """The top ten by the system's own ranking, with words too if it has them."""
+
+    def nearest(self, vector: Vectors) -> Hits:
+        """The top ten by vector alone."""
+        return self.search("anything", vector)
+
+    @abstractmethod
+    def erase(self, key: str) -> None:
+        """Deletes one turn by the system's ordinary call."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Lets go of the folder."""
+
+
+def fields(turn: Turn) -> dict[str, str | int]:
+    return {"session": turn.session, "at": int(turn.at.timestamp()), "role": turn.role}
