@@ -32,7 +32,9 @@ struct Slot {
 
 impl Cache {
     pub fn new(cap: usize) -> Self {
-        Self { cap, contents: Mutex::default() }
+        // An eighth is left for what no view accounts for: the gaps that closed views leave in the
+        // heap, and the compaction thread's own needs.
+        Self { cap: cap - cap / 8, contents: Mutex::default() }
     }
 
     /// The partition, whose view is loaded on first use. One that is closed while a call still
