@@ -1,7 +1,9 @@
 //! Internal to mnemolog: decides what episodes teach, and never writes.
 
 mod arbiter;
+pub mod chat;
 mod draft;
+mod reply;
 mod drift;
 mod extract;
 mod lesson;
@@ -19,4 +21,4 @@ pub use lesson::{LESSON_RUNS, failed_task, lesson, lesson_name};
 pub use outcomes::Outcomes;
 pub use summary::summarize;
 pub use turn::Turn;
-pub use validator::complete;
+pub use validator::{Shown, Valid, complete, validate};

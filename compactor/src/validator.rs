@@ -1,7 +1,13 @@
 //! The validator: what a proposal must be before the arbiter hears it.
 
-use mnemolog_events::Fact;
+use std::collections::HashSet;
+
+use mnemolog_events::{Fact, Id, Invalid, Proposal, Role, Seq, Timestamp, Trust, Writer, limits};
 use mnemolog_index::tables::fold_name;
+use mnemolog_index::words;
+
+use crate::extract::BUILT_IN_WRITER;
+use crate::{Claim, Draft, Evidence, Turn};
 
 /// Fills in what a writer may leave out of a fact of `user`'s: its subject and its sentence.
 pub fn complete(mut fact: Fact, user: &str) -> Fact {
@@ -25,3 +31,136 @@ const VERBS: [&str; 26] = [
     "hates", "is", "keeps", "knows", "likes", "lives", "loves", "manages", "owns", "plays",
     "prefers", "speaks", "studies", "teaches", "uses", "wants", "works",
 ];
+
+const DEFAULT_CONFIDENCE: f32 = 0.8;
+/// The most bytes in a proposed value or sentence. A longer one is a copy, not a fact.
+const PROPOSED_BYTES: usize = 2 << 10;
+
+/// What a proposer was handed, and so may refer to.
+pub struct Shown<'a> {
+    /// The user's id.
+    pub user: &'a str,
+    /// The first part of the ids in their log.
+    pub log: u64,
+    /// The episodes of the batch.
+    pub turns: &'a [Turn],
+    /// The facts that came with them.
+    pub facts: &'a [Seq],
+    /// The model that proposes, if it is known.
+    pub model: Option<&'a str>,
+}
+
+/// A proposal that has passed the validator.
+#[derive(Clone, Debug)]
+pub struct Valid {
+    claim: Option<Claim>,
+    replaces: Vec<Seq>,
+    disputes: Vec<Seq>,
+    evidence: Evidence,
+    scope: Option<String>,
+}
+
+/// Checks a proposal against its batch, and works out how far it is believed.
+pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid> {
+    let turn = |id: &Id| shown.turns.iter().find(|turn| Id::new(shown.log, turn.seq) == *id);
+    let sources: Option<Vec<&Turn>> = proposal.sources.iter().map(turn).collect();
+    let mut sources = sources.ok_or_else(|| Invalid::new("it cites what is not in its batch"))?;
+    sources.retain(|turn| turn.episode.role != Some(Role::System));
+    sources.sort_by_key(|turn| turn.seq);
+    sources.dedup_by_key(|turn| turn.seq);
+    let last = sources.iter().max_by_key(|turn| turn.at);
+    let last = last.ok_or_else(|| Invalid::new("it cites no episode, or only system prompts"))?;
+    let facts = |ids: &[Id]| -> Result<Vec<Seq>, Invalid> {
+        let fact = |id: &Id| shown.facts.iter().copied().find(|&it| Id::new(shown.log, it) == *id);
+        let facts: Option<_> = ids.iter().map(fact).collect();
+        facts.ok_or_else(|| Invalid::new("it names a fact that did not come with its batch"))
+    };
+    let (replaces, disputes) = (facts(&proposal.replaces)?, facts(&proposal.disputes)?);
+    let evidence = Evidence { trust: trust(proposal, &sources, shown), ..last.evidence() };
+    let scope = last.scope().map(str::to_owned);
+
+    let states = !(proposal.attribute.is_empty() && proposal.value.is_empty());
+    if !states && replaces.is_empty() && disputes.is_empty() {
+        return Err(Invalid::new("it states no fact, and names none"));
+    }
+    let claim = states.then(|| claim(proposal, &sources, evidence, shown)).transpose()?;
+    Ok(Valid { claim, replaces, disputes, evidence, scope })
+}
+
+/// The trust of the weakest source. A value that its sources do not hold may come from anything
+/// else in the batch, whatever it cites. No proposer speaks for the operator.
+fn trust(proposal: &Proposal, sources: &[&Turn], shown: &Shown<'_>) -> Trust {
+    let said: HashSet<String> = sources.iter().flat_map(|it| words(&it.episode.content())).collect();
+    let grounded = words(&proposal.value).iter().all(|word| said.contains(word));
+    let suspects = shown.turns.iter().filter(|it| !grounded && it.episode.role != Some(Role::System));
+    let trusts = sources.iter().copied().chain(suspects).map(|turn| turn.episode.trust());
+    trusts.fold(Trust::User, Ord::min)
+}
+
+fn claim(proposal: &Proposal, sources: &[&Turn], evidence: Evidence, shown: &Shown<'_>) -> Result<Claim, Invalid> {
+    limits::check_size("value", proposal.value.len(), PROPOSED_BYTES)?;
+    limits::check_size("text", proposal.text.len(), PROPOSED_BYTES)?;
+    let is_own = |name: &&str| !matches!(fold_name(name).as_str(), "" | "user" | "the user" | "i" | "me");
+    let speaker = sources.iter().find(|it| it.episode.role.unwrap_or_default() == Role::User);
+    let subject = proposal.subject.as_deref().filter(is_own).or(speaker.and_then(|it| it.speaker()));
+
+    let mut fact = Fact::new(fold_name(&proposal.attribute).replace(' ', "_"), proposal.value.trim());
+    fact.subject = subject.map(|subject| subject.trim().into());
+    fact.text = proposal.text.trim().into();
+    fact.many = proposal.many;
+    fact.confidence = Some(proposal.confidence.unwrap_or(DEFAULT_CONFIDENCE));
+    fact.labels.importance = proposal.importance;
+    fact.labels.scope = sources.first().and_then(|turn| turn.scope()).map(str::to_owned);
+    let mut writer = Writer::new(evidence.trust);
+    writer.model = shown.model.map(str::to_owned);
+    fact.labels.writer = Some(writer);
+    fact.validate()?;
+
+    let sources: Vec<Seq> = sources.iter().map(|turn| turn.seq).collect();
+    let saw = shown.turns.iter().map(|turn| turn.seq).chain(shown.facts.iter().copied());
+    let mut saw: Vec<Seq> = saw.filter(|seq| !sources.contains(seq)).collect();
+    saw.sort_unstable();
+    let at = proposal.valid_from.unwrap_or(evidence.at);
+    Ok(Claim { sources, saw, ..Claim::new(complete(fact, shown.user), at) })
+}
+
+impl Valid {
+    /// The fact that it states, if it states one.
+    pub fn fact(&self) -> Option<&Fact> {
+        self.claim.as_ref().map(|claim| &claim.fact)
+    }
+
+    /// When its last source was said.
+    pub fn at(&self) -> Timestamp {
+        self.evidence.at
+    }
+
+    /// Puts it before the arbiter. Returns the fact that stands for it, if it states one.
+    pub fn apply(&self, draft: &mut Draft<'_>) -> Option<Seq> {
+        let new = self.claim.as_ref().map(|claim| {
+            // The built-in rules may have read the same words, and called the attribute otherwise.
+            let subject = fold_name(claim.fact.subject.as_deref().unwrap_or_default());
+            let same = draft.with_value(&claim.fact.value).into_iter().find(|held| {
+                fold_name(held.subject()) == subject && held.standing.sources() == claim.sources
+                    && held.fact.labels.writer.as_ref().is_some_and(|it| it.name.as_deref() == Some(BUILT_IN_WRITER))
+            });
+            same.map(|held| held.seq).unwrap_or_else(|| draft.assert(claim.clone()))
+        });
+        // What is said in one scope ends nothing in another.
+        let in_scope = |draft: &Draft<'_>, fact| {
+            draft.get(fact).is_some_and(|held| held.scope() == self.scope.as_deref())
+        };
+        for &fact in &self.replaces {
+            let own = draft.get(fact).is_some_and(|it| it.standing.sources().contains(&self.evidence.episode));
+            if in_scope(draft, fact) && !own {
+                draft.end(fact, new, self.evidence);
+            }
+        }
+        for &fact in &self.disputes {
+            if in_scope(draft, fact) {
+                draft.doubt(fact, self.evidence);
+            }
+        }
+        new
+    }
+}

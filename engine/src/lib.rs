@@ -63,7 +63,7 @@ mod vectors;
 pub use audit::{Anchor, Finding, LogRecord, Pending, Provenance, RecordState, Report, Stats};
 pub use backup::{Copied, Ledger};
 pub use builder::Builder;
-pub use consolidate::{Consolidation, Policy};
+pub use consolidate::{Batch, Consolidation, Policy, Rejection, Submitted};
 pub use context::{Context, Window};
 pub use erasure::{Forget, Preview, Receipt};
 pub use error::{Error, ErrorKind, Result};
@@ -80,7 +80,7 @@ pub use mnemolog_events::{
 };
 pub use mnemolog_events::{
     Detail, Episode, EpisodeDetail, Fact, FactDetail, FactStatus, Id, Invalid, Item, Kind, Labels,
-    Memory, Metadata, Role, Run, SummaryDetail, SummaryForm, Timestamp, ToolCall, Trust, Writer,
+    Memory, Metadata, Proposal, Role, Run, SummaryDetail, SummaryForm, Timestamp, ToolCall, Trust, Writer,
 };
 pub use mnemolog_index::{Explanation, Ranking, Signal};
 pub use name::Name;

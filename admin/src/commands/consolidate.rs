@@ -1,31 +1,53 @@
 //! `mnemolog consolidate`
 
-use mnemolog::Kind;
-use serde_json::json;
+use mnemolog::Consolidation;
 
 use crate::app::App;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::count;
 use crate::progress;
+
+const EXAMPLES: &str = "\
+Examples:
+  mnemolog consolidate
+  mnemolog consolidate --user ana --chat-model qwen3 --chat-url http://localhost:11434/v1";
 
 /// Learn facts from pending episodes, for every user unless one is named
 ///
 /// It also does the compaction thread's other work: it ends what has expired, purges, fills in
 /// vectors and writes index files.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  mnemolog consolidate\n  mnemolog consolidate --user ana")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result {
     let store = app.store_to_read()?;
     let user = app.options.user.as_ref().map(|id| store.user(id)).transpose()?;
-    let stats = || user.as_ref().map_or_else(|| store.stats(), |user| user.stats());
     let spinner = progress::spinner("Consolidating");
-    let episodes = stats()?.pending.consolidate;
-    user.as_ref().map_or_else(|| store.upkeep(), |user| user.upkeep())?;
-    let facts = stats()?.memories.get(&Kind::Fact).copied().unwrap_or(0);
+    let done = user.as_ref().map_or_else(|| store.consolidate(), |user| user.consolidate())?;
+    // Upkeep would at once ask the chat model again what it has just failed on.
+    if done.failed == 0 {
+        user.as_ref().map_or_else(|| store.upkeep(), |user| user.upkeep())?;
+    }
     drop(spinner);
-    app.out.one(&json!({ "episodes": episodes, "facts": facts }), |_| {
-        format!("Consolidated {}; {} in all", count(episodes, "episode"), count(facts, "fact"))
-    })
+    app.out.one(&done, in_words)?;
+    match done.failed {
+        0 => Ok(()),
+        failed => Err(Failure::failed(format!(
+            "the chat model failed on {failed} of the batches; their episodes stay pending"
+        ))),
+    }
+}
+
+fn in_words(done: &Consolidation) -> String {
+    let rarer = [
+        (done.repeated, "repeated"),
+        (done.superseded, "superseded"),
+        (done.disputed, "disputed"),
+    ];
+    let rarer = rarer.into_iter().filter(|it| it.0 > 0).map(|(n, what)| format!("{n} {what}"));
+    let written = [(done.summaries, "summary"), (done.insights, "insight"), (done.expired, "expired episode")];
+    let written = written.into_iter().filter(|it| it.0 > 0).map(|(n, what)| count(n, what));
+    let parts: Vec<_> = [count(done.facts, "new fact")].into_iter().chain(rarer).chain(written).collect();
+    format!("Consolidated {}: {}", count(done.episodes, "episode"), parts.join(", "))
 }

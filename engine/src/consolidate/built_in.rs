@@ -21,6 +21,9 @@ pub(super) fn run(
     slice: &Slice,
     total: &mut Consolidation,
 ) -> Result<Next> {
+    if !policy.built_in {
+        return Ok(Next::Idle);
+    }
     loop {
         let mut turns = user
             .read(|reader| queue::turns(reader, queue::waiting(reader, Stage::BuiltIn), BATCH))?;

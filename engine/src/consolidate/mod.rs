@@ -3,16 +3,22 @@
 //! Each stage reads a batch, decides with no lock held, and then commits what it made together
 //! with the record that the batch is done. So a kill neither loses a fact nor doubles one.
 
+mod agent;
 mod built_in;
+mod chat;
+mod retention;
 mod policy;
 mod queue;
 
 use std::collections::HashMap;
 use std::ops::AddAssign;
 
-use mnemolog_events::{Embedding, Event, FactChange, Id, Stage, SummaryForm};
+use mnemolog_compactor::Turn;
+use mnemolog_events::{Embedding, Event, FactChange, Id, Stage, Summary, SummaryForm, Trust, Writer};
 use serde::Serialize;
 
+pub use agent::{Batch, Rejection, Submitted};
+use chat::Pass;
 pub use policy::Policy;
 pub(crate) use policy::apply_floor;
 
@@ -80,9 +86,14 @@ impl User {
         self.check_writable()?;
         let policy = self.store.policy()?;
         let mut total = Consolidation::default();
-        if policy.built_in {
-            built_in::run(self, &policy, &Slice::WHOLE, &mut total)?;
+        built_in::run(self, &policy, &Slice::WHOLE, &mut total)?;
+        let shared = self.shared()?;
+        if let Some(model) = shared.options.chat.as_deref() {
+            let pass = Pass::run(self, model, &policy, &Slice::WHOLE, true)?;
+            total += pass.done;
+            pass.failure.inspect(|failure| shared.report_failure("chat", failure));
         }
+        retention::run(self, &policy, &Slice::WHOLE, &mut total)?;
         Ok(total)
     }
 }
@@ -105,16 +116,40 @@ impl Store {
 
 /// The job that needs no chat model. It runs after every write, and when it asked to.
 pub(crate) fn built_in(user: &User, slice: &Slice) -> Result<Next> {
-    let policy = user.store.policy()?;
-    if !policy.automatic || !policy.built_in {
+    let (policy, mut done) = (user.store.policy()?, Consolidation::default());
+    if !policy.automatic {
         return Ok(Next::Idle);
     }
-    built_in::run(user, &policy, slice, &mut Consolidation::default())
+    match built_in::run(user, &policy, slice, &mut done)? {
+        Next::Idle => retention::run(user, &policy, slice, &mut done),
+        unfinished => Ok(unfinished),
+    }
 }
 
 /// The job of a process that has a chat model.
-pub(crate) fn with_chat(_user: &User, _slice: &Slice) -> Result<Next> {
-    Ok(Next::Idle)
+pub(crate) fn with_chat(user: &User, slice: &Slice) -> Result<Next> {
+    let policy = user.store.policy()?;
+    let model = user.shared()?.options.chat.as_deref().filter(|_| policy.automatic);
+    let Some(model) = model else { return Ok(Next::Idle) };
+    let mut pass = Pass::run(user, model, &policy, slice, false)?;
+    let retained = retention::run(user, &policy, slice, &mut pass.done)?;
+    pass.failure.map_or(Ok(pass.next.sooner(retained)), Err)
+}
+
+/// A summary of some turns, which are all of one scope. It is believed no more than the weakest
+/// of them, nor more than a model if one wrote it.
+fn summary_of(text: String, form: SummaryForm, turns: &[Turn], model: Option<&str>) -> Event {
+    let own = if model.is_some() { Trust::Agent } else { Trust::User };
+    let mut writer = Writer::new(turns.iter().map(|it| it.episode.trust()).fold(own, Ord::min));
+    writer.model = model.map(str::to_owned);
+    let mut summary = Summary { text, form, ..Summary::default() };
+    summary.at = turns.iter().map(|turn| turn.at).max();
+    summary.labels.writer = Some(writer);
+    if let Some(first) = turns.first() {
+        summary.labels.scope = first.scope().map(str::to_owned);
+        summary.session = first.episode.session.clone().filter(|_| form != SummaryForm::Insight);
+    }
+    Event::Summary(summary)
 }
 
 /// How many episodes wait for a stage that this process runs.

@@ -21,6 +21,16 @@ pub(crate) enum Next {
     At(Timestamp),
 }
 
+impl Next {
+    pub fn sooner(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::At(a), Self::At(b)) => Self::At(a.min(b)),
+            (Self::Idle, next) | (next, Self::Idle) => next,
+            _ => Self::Soon,
+        }
+    }
+}
+
 /// How long a job may go on. A long one asks between its steps, and returns [`Next::Soon`].
 pub(crate) struct Slice(Option<(Instant, Arc<AtomicBool>)>);
 
@@ -30,6 +40,10 @@ impl Slice {
 
     pub(super) fn of(length: Duration, stopping: &Arc<AtomicBool>) -> Self {
         Self(Some((Instant::now() + length, Arc::clone(stopping))))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.0.is_none()
     }
 
     pub fn is_over(&self) -> bool {
