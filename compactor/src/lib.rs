@@ -3,12 +3,12 @@
 mod arbiter;
 pub mod chat;
 mod draft;
-mod reply;
 mod drift;
 mod extract;
 mod lesson;
 mod outcomes;
 mod prose;
+mod reply;
 mod summary;
 mod turn;
 mod validator;

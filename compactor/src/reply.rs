@@ -8,7 +8,10 @@ use serde_json::{Deserializer, Value, json};
 const BRACES: usize = 256;
 
 /// Asks once. A reply that is not of the shape asked for may be next time, so that is transient.
-pub(crate) fn ask<T: DeserializeOwned>(model: &dyn ChatModel, request: &ChatRequest) -> Result<T, ModelError> {
+pub(crate) fn ask<T: DeserializeOwned>(
+    model: &dyn ChatModel,
+    request: &ChatRequest,
+) -> Result<T, ModelError> {
     parse(&model.complete(request)?).ok_or_else(|| {
         let (model, task) = (model.name(), &request.schema_name);
         ModelError::transient(format!("{model}'s reply is cut off, or is not the JSON of {task}"))

@@ -90,21 +90,31 @@ pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid
 /// The trust of the weakest source. A value that its sources do not hold may come from anything
 /// else in the batch, whatever it cites. No proposer speaks for the operator.
 fn trust(proposal: &Proposal, sources: &[&Turn], shown: &Shown<'_>) -> Trust {
-    let said: HashSet<String> = sources.iter().flat_map(|it| words(&it.episode.content())).collect();
+    let said: HashSet<String> =
+        sources.iter().flat_map(|it| words(&it.episode.content())).collect();
     let grounded = words(&proposal.value).iter().all(|word| said.contains(word));
-    let suspects = shown.turns.iter().filter(|it| !grounded && it.episode.role != Some(Role::System));
+    let suspects =
+        shown.turns.iter().filter(|it| !grounded && it.episode.role != Some(Role::System));
     let trusts = sources.iter().copied().chain(suspects).map(|turn| turn.episode.trust());
     trusts.fold(Trust::User, Ord::min)
 }
 
-fn claim(proposal: &Proposal, sources: &[&Turn], evidence: Evidence, shown: &Shown<'_>) -> Result<Claim, Invalid> {
+fn claim(
+    proposal: &Proposal,
+    sources: &[&Turn],
+    evidence: Evidence,
+    shown: &Shown<'_>,
+) -> Result<Claim, Invalid> {
     limits::check_size("value", proposal.value.len(), PROPOSED_BYTES)?;
     limits::check_size("text", proposal.text.len(), PROPOSED_BYTES)?;
-    let is_own = |name: &&str| !matches!(fold_name(name).as_str(), "" | "user" | "the user" | "i" | "me");
+    let is_own =
+        |name: &&str| !matches!(fold_name(name).as_str(), "" | "user" | "the user" | "i" | "me");
     let speaker = sources.iter().find(|it| it.episode.role.unwrap_or_default() == Role::User);
-    let subject = proposal.subject.as_deref().filter(is_own).or(speaker.and_then(|it| it.speaker()));
+    let subject =
+        proposal.subject.as_deref().filter(is_own).or(speaker.and_then(|it| it.speaker()));
 
-    let mut fact = Fact::new(fold_name(&proposal.attribute).replace(' ', "_"), proposal.value.trim());
+    let mut fact =
+        Fact::new(fold_name(&proposal.attribute).replace(' ', "_"), proposal.value.trim());
     fact.subject = subject.map(|subject| subject.trim().into());
     fact.text = proposal.text.trim().into();
     fact.many = proposal.many;
@@ -141,8 +151,14 @@ impl Valid {
             // The built-in rules may have read the same words, and called the attribute otherwise.
             let subject = fold_name(claim.fact.subject.as_deref().unwrap_or_default());
             let same = draft.with_value(&claim.fact.value).into_iter().find(|held| {
-                fold_name(held.subject()) == subject && held.standing.sources() == claim.sources
-                    && held.fact.labels.writer.as_ref().is_some_and(|it| it.name.as_deref() == Some(BUILT_IN_WRITER))
+                fold_name(held.subject()) == subject
+                    && held.standing.sources() == claim.sources
+                    && held
+                        .fact
+                        .labels
+                        .writer
+                        .as_ref()
+                        .is_some_and(|it| it.name.as_deref() == Some(BUILT_IN_WRITER))
             });
             same.map(|held| held.seq).unwrap_or_else(|| draft.assert(claim.clone()))
         });
@@ -151,7 +167,9 @@ impl Valid {
             draft.get(fact).is_some_and(|held| held.scope() == self.scope.as_deref())
         };
         for &fact in &self.replaces {
-            let own = draft.get(fact).is_some_and(|it| it.standing.sources().contains(&self.evidence.episode));
+            let own = draft
+                .get(fact)
+                .is_some_and(|it| it.standing.sources().contains(&self.evidence.episode));
             if in_scope(draft, fact) && !own {
                 draft.end(fact, new, self.evidence);
             }

@@ -80,7 +80,8 @@ pub use mnemolog_events::{
 };
 pub use mnemolog_events::{
     Detail, Episode, EpisodeDetail, Fact, FactDetail, FactStatus, Id, Invalid, Item, Kind, Labels,
-    Memory, Metadata, Proposal, Role, Run, SummaryDetail, SummaryForm, Timestamp, ToolCall, Trust, Writer,
+    Memory, Metadata, Proposal, Role, Run, SummaryDetail, SummaryForm, Timestamp, ToolCall, Trust,
+    Writer,
 };
 pub use mnemolog_index::{Explanation, Ranking, Signal};
 pub use name::Name;

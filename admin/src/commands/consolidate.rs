@@ -40,14 +40,16 @@ pub fn run(_: Args, app: &App) -> Result {
 }
 
 fn in_words(done: &Consolidation) -> String {
-    let rarer = [
-        (done.repeated, "repeated"),
-        (done.superseded, "superseded"),
-        (done.disputed, "disputed"),
-    ];
+    let rarer =
+        [(done.repeated, "repeated"), (done.superseded, "superseded"), (done.disputed, "disputed")];
     let rarer = rarer.into_iter().filter(|it| it.0 > 0).map(|(n, what)| format!("{n} {what}"));
-    let written = [(done.summaries, "summary"), (done.insights, "insight"), (done.expired, "expired episode")];
+    let written = [
+        (done.summaries, "summary"),
+        (done.insights, "insight"),
+        (done.expired, "expired episode"),
+    ];
     let written = written.into_iter().filter(|it| it.0 > 0).map(|(n, what)| count(n, what));
-    let parts: Vec<_> = [count(done.facts, "new fact")].into_iter().chain(rarer).chain(written).collect();
+    let parts: Vec<_> =
+        [count(done.facts, "new fact")].into_iter().chain(rarer).chain(written).collect();
     format!("Consolidated {}: {}", count(done.episodes, "episode"), parts.join(", "))
 }

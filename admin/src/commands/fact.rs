@@ -11,6 +11,8 @@ use crate::arguments;
 use crate::failure::{Failure, Result};
 use crate::output::{memory_row, time};
 
+const COLUMNS: [&str; 4] = ["ID", "SINCE", "STATUS", "FACT"];
+
 const EXAMPLES: &str = "\
 Examples:
   mnemolog fact set package_manager pnpm
@@ -170,27 +172,32 @@ pub fn run(args: Args, app: &App) -> Result {
     let reading = || app.user(&app.store_to_read()?);
     let change = |change: &dyn Fn(&User) -> mnemolog::Result<Memory>| {
         let changed = change(&app.user(&app.existing_store()?)?)?;
-        app.out.list(&[changed], row)
+        app.out.list(&[changed], &COLUMNS, row)
     };
     match args.action {
         Action::Set(new) => set(new, app),
         Action::List { subject, attribute, all, view } => {
-            let query = with(with(view.query(app), subject, Facts::subject), attribute, Facts::attribute);
-            app.out.list(&reading()?.facts(if all { query.all() } else { query })?, row)
+            let query =
+                with(with(view.query(app), subject, Facts::subject), attribute, Facts::attribute);
+            app.out.list(&reading()?.facts(if all { query.all() } else { query })?, &COLUMNS, row)
         }
-        Action::Profile { subject, view } => profile(&reading()?, with(view.query(app), subject, Facts::subject), app),
+        Action::Profile { subject, view } => {
+            profile(&reading()?, with(view.query(app), subject, Facts::subject), app)
+        }
         Action::Graph { entity, to, hops, view } => {
             let (user, query) = (reading()?, view.query(app));
             let edges = match (entity, to) {
                 (Some(from), Some(to)) => {
                     let hops = hops.unwrap_or(4);
                     let path = user.path(&from, &to, hops, query)?;
-                    path.ok_or_else(|| Failure::failed(format!("no chain of {hops} facts or fewer joins them")))?
+                    path.ok_or_else(|| {
+                        Failure::failed(format!("no chain of {hops} facts or fewer joins them"))
+                    })?
                 }
                 (Some(entity), None) => user.neighbours(&entity, hops.unwrap_or(1), query)?.edges,
                 (None, _) => user.graph(query)?.edges,
             };
-            app.out.list(&edges, edge_row)
+            app.out.list(&edges, &["FACT", "SINCE", "FROM", "RELATION", "TO"], edge_row)
         }
         Action::Disputes => disputes(&reading()?, app),
         Action::Settle { winner } => change(&|user| user.settle(winner)),
@@ -203,7 +210,8 @@ pub fn run(args: Args, app: &App) -> Result {
 fn set(new: NewFact, app: &App) -> Result {
     let mut fact = app.scoped(Fact::new(new.attribute, new.value), Fact::scope);
     (fact.subject, fact.valid_from, fact.many) = (new.subject, new.at, new.many);
-    (fact.text, fact.sources, fact.confidence) = (new.text.unwrap_or_default(), new.source, new.confidence);
+    (fact.text, fact.sources, fact.confidence) =
+        (new.text.unwrap_or_default(), new.source, new.confidence);
     (fact.labels.key, fact.labels.expires) = (new.key, new.expires);
     fact.labels.writer = new.trust.map(Into::into);
     fact.validate().map_err(Failure::wrong_input)?;
@@ -213,7 +221,7 @@ fn set(new: NewFact, app: &App) -> Result {
         false => user.set_fact(fact)?,
     };
     tidy_up(&[user]);
-    app.out.list(&[stored], row)
+    app.out.list(&[stored], &COLUMNS, row)
 }
 
 fn profile(user: &User, query: Facts, app: &App) -> Result {
@@ -222,13 +230,18 @@ fn profile(user: &User, query: Facts, app: &App) -> Result {
         return app.out.json_line(&profile);
     }
     let shown = |value: &Value| match value {
-        Value::Array(values) => values.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
+        Value::Array(values) => {
+            values.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
+        }
         value => value.as_str().unwrap_or_default().to_owned(),
     };
     let aliases = profile.aliases.iter().map(|alias| vec!["alias".into(), alias.clone()]);
     let current = profile.attributes.iter().map(|(name, value)| vec![name.clone(), shown(value)]);
-    let disputed = profile.disputed.iter().map(|(name, it)| vec![name.clone(), format!("{} (disputed)", shown(it))]);
-    app.out.table(aliases.chain(current).chain(disputed))
+    let disputed = profile
+        .disputed
+        .iter()
+        .map(|(name, it)| vec![name.clone(), format!("{} (disputed)", shown(it))]);
+    app.out.table(&["ATTRIBUTE", "VALUE"], aliases.chain(current).chain(disputed).collect())
 }
 
 fn disputes(user: &User, app: &App) -> Result {
@@ -240,7 +253,9 @@ fn disputes(user: &User, app: &App) -> Result {
         let against = dispute.against.iter().map(|other| ("  against", other));
         [("disputed", &dispute.fact)].into_iter().chain(against)
     });
-    app.out.table(sides.map(|(side, it)| vec![side.into(), it.id.to_string(), time(it.at), it.text.clone()]))
+    let rows =
+        sides.map(|(side, it)| vec![side.into(), it.id.to_string(), time(it.at), it.text.clone()]);
+    app.out.table(&["SIDE", "ID", "WHEN", "TEXT"], rows.collect())
 }
 
 fn row(memory: &Memory) -> Vec<String> {
@@ -255,5 +270,11 @@ fn row(memory: &Memory) -> Vec<String> {
 }
 
 fn edge_row(edge: &Edge) -> Vec<String> {
-    vec![edge.fact.to_string(), time(edge.valid_from), edge.from.clone(), edge.relation.clone(), edge.to.clone()]
+    vec![
+        edge.fact.to_string(),
+        time(edge.valid_from),
+        edge.from.clone(),
+        edge.relation.clone(),
+        edge.to.clone(),
+    ]
 }

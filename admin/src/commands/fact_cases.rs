@@ -51,7 +51,7 @@ pub fn run(file: &Path, min_pass: Option<f64>, app: &App) -> Result {
     let cases = read(file)?;
     let mut policy = app.store_to_read()?.policy()?;
     (policy.retention_days, policy.reflect_at) = (None, 0);
-    let store = app.temporary_store()?;
+    let store = app.empty_store(app.builder()?)?;
     store.set_policy(policy)?;
 
     let spinner = progress::spinner("Running the cases");
@@ -59,7 +59,12 @@ pub fn run(file: &Path, min_pass: Option<f64>, app: &App) -> Result {
     for (number, case) in cases.iter().enumerate() {
         let passed = passes(case, &store.user(number.to_string())?)?;
         let place = scores.iter().position(|it| it.class == case.class).unwrap_or_else(|| {
-            scores.push(Score { class: case.class.clone(), passed: 0, cases: 0, failed: Vec::new() });
+            scores.push(Score {
+                class: case.class.clone(),
+                passed: 0,
+                cases: 0,
+                failed: Vec::new(),
+            });
             scores.len() - 1
         });
         let score = &mut scores[place];
@@ -70,10 +75,14 @@ pub fn run(file: &Path, min_pass: Option<f64>, app: &App) -> Result {
 
     let passed = scores.iter().map(|score| score.passed).sum();
     scores.push(Score { class: "all".into(), passed, cases: cases.len(), failed: Vec::new() });
-    app.out.list(&scores, |Score { class, passed, cases, failed }| {
-        let share = format!("{}%", 100 * passed / cases);
-        vec![class.clone(), format!("{passed} of {cases}"), share, failed.join(" ")]
-    })?;
+    app.out.list(
+        &scores,
+        &["CLASS", "PASSED", "SHARE", "FAILED"],
+        |Score { class, passed, cases, failed }| {
+            let share = format!("{}%", 100 * passed / cases);
+            vec![class.clone(), format!("{passed} of {cases}"), share, failed.join(" ")]
+        },
+    )?;
     match min_pass.filter(|&share| (passed as f64) < share * cases.len() as f64 - 1e-9) {
         Some(share) => Err(Failure::failed(format!("fewer than {share} of the cases pass"))),
         None => Ok(()),
@@ -83,7 +92,11 @@ pub fn run(file: &Path, min_pass: Option<f64>, app: &App) -> Result {
 fn read(file: &Path) -> Result<Vec<Case>> {
     let name = file.display().to_string();
     let mut cases = Vec::new();
-    READ
+    mnemolog_formats::read_json(&name, arguments::reader(file)?, &mut |value| {
+        let shape = r#"a case is {"class", "turns": [{"role", "text"}], "current", "not_current"}"#;
+        cases.push(Case::deserialize(value).map_err(|_| shape)?);
+        Ok(())
+    })?;
     if cases.is_empty() {
         return Err(Failure::wrong_input(format!("{name} has no cases")));
     }
@@ -93,15 +106,22 @@ fn read(file: &Path) -> Result<Vec<Case>> {
 fn passes(case: &Case, user: &User) -> Result<bool> {
     let current = |wanted: &[String]| -> Result<usize> {
         let facts = user.facts(Facts::new())?;
-        let facts = facts.iter().filter_map(|it| it.fact()).filter(|it| it.status == FactStatus::Current);
+        let facts =
+            facts.iter().filter_map(|it| it.fact()).filter(|it| it.status == FactStatus::Current);
         let values: Vec<_> = facts.map(|fact| fact.value.to_lowercase()).collect();
-        Ok(wanted.iter().filter(|it| values.iter().any(|value| value.contains(&it.to_lowercase()))).count())
+        Ok(wanted
+            .iter()
+            .filter(|it| values.iter().any(|value| value.contains(&it.to_lowercase())))
+            .count())
     };
     // Extracting nothing must earn nothing, so what a last turn ends must have held before it.
     let is_change = matches!(case.class.as_str(), "update" | "implicit");
     let mut at = Timestamp::UNIX_EPOCH + FIRST_TURN;
     for (place, turn) in case.turns.iter().enumerate() {
-        if is_change && place + 1 == case.turns.len() && current(&case.not_current)? < case.not_current.len() {
+        if is_change
+            && place + 1 == case.turns.len()
+            && current(&case.not_current)? < case.not_current.len()
+        {
             return Ok(false);
         }
         user.remember(Episode::new(turn.role, &turn.text).at(at))?;

@@ -13,11 +13,14 @@ mod context;
 mod embedder;
 mod eval;
 mod export;
+mod fact;
+mod fact_cases;
 mod forget;
 mod import;
 mod ledger;
 mod log;
 mod note;
+mod policy;
 mod recall;
 mod remember;
 mod reminder;
@@ -53,6 +56,7 @@ commands! {
     Remember => remember,
     Recall => recall,
     Context => context,
+    Fact => fact,
     Rule => rule,
     Reminder => reminder,
     Note => note,
@@ -72,6 +76,7 @@ commands! {
     Backup => backup,
     Ledger => ledger,
     Restore => restore,
+    Policy => policy,
     Embedder => embedder,
     Completions => completions,
 }

@@ -76,7 +76,9 @@ pub fn run(args: Args, app: &App) -> Result {
         new.vocabulary.clear();
         if let Some(file) = file {
             let mut reader = arguments::reader(&file)?.take(limits::TEXT_BYTES as u64 + 1);
-            reader.read_to_string(&mut new.vocabulary).map_err(|error| Failure::file(&file, &error))?;
+            reader
+                .read_to_string(&mut new.vocabulary)
+                .map_err(|error| Failure::of_file(&file, error))?;
         }
     }
     if new != old {
@@ -101,5 +103,5 @@ fn show(policy: &Policy, app: &App) -> Result {
         ("importance-floor", or_none(policy.importance_floor.map(|it| it.to_string()))),
         ("retention-days", or_none(policy.retention_days.map(|it| it.to_string()))),
     ];
-    app.out.table(rows.map(|(name, value)| vec![name.into(), value]))
+    app.out.table(&["SETTING", "VALUE"], rows.map(|(name, value)| vec![name.into(), value]).into())
 }

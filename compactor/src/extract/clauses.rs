@@ -103,7 +103,8 @@ impl Discourse {
                 continue;
             }
             open(Anchor::Anywhere, at, &Subject::Speaker, Mood::Plain, None);
-            if let Some((owner, after)) = self.owner(matcher, sentence, at) {
+            let owner = self.owner(matcher, sentence, at).filter(|_| !grammar.parting.has(before));
+            if let Some((owner, after)) = owner {
                 open(Anchor::Owner, after, &owner, Mood::Plain, None);
             }
             if starts_clause && !asking {
@@ -148,11 +149,16 @@ impl Discourse {
                 let subject = self.last_other.as_ref().filter(|_| self.on_other);
                 // Only a sentence's start or an "and" stands in for a subject that is left out.
                 let mood = if had_subject && before == "and" { Mood::Plain } else { Mood::Clipped };
+                // In "I will sign up and use it", "use" is as much a plan as "sign".
+                let since_subject = tokens.get(in_subject.start..at).unwrap_or_default();
+                let planned =
+                    had_subject && since_subject.iter().any(|it| grammar.modal.has(&it.word));
+                let mood = if planned { Mood::Clipped } else { mood };
                 if mood == Mood::Plain || !had_subject || !grammar.function.has(word) {
                     open(Anchor::Person, at, subject.unwrap_or(&Subject::Speaker), mood, None);
-                }
-                if subject.is_none() {
-                    open(Anchor::Project, at, &Subject::Speaker, mood, None);
+                    if subject.is_none() {
+                        open(Anchor::Project, at, &Subject::Speaker, mood, None);
+                    }
                 }
             }
         }
@@ -240,7 +246,8 @@ fn project(matcher: &Matcher<'_>, at: usize) -> Option<(usize, Option<Range<usiz
     let grammar = matcher.grammar;
     if matches!(matcher.word(at), "it" | "this") && lemma(matcher.word(at + 1)) == "be" {
         // "It's all MySQL now" is about the project; "it's Python" is about a snippet.
-        return (matcher.word(at + 2) == "all").then_some((at + 1, None));
+        let whole = matcher.word(at + 2) == "all" || matcher.word(at) == "this";
+        return whole.then_some((at + 1, None));
     }
     let mut first = at + usize::from(matcher.word(at) == "all");
     first += usize::from(matches!(matcher.word(first), "the" | "our" | "my" | "this"));

@@ -130,6 +130,8 @@ grammar!(
     whole_system,
     unserious,
     unit,
+    modal,
+    parting,
 );
 
 impl Grammar {

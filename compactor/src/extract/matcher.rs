@@ -10,6 +10,8 @@ const GAP_WORDS: usize = 6;
 const PHRASE_WORDS: usize = 5;
 const ACTIVITY_WORDS: usize = 7;
 const TEXT_WORDS: usize = 30;
+/// In a sentence this short, any clause may leave out its subject and "am".
+const TERSE_TOKENS: usize = 12;
 
 /// How the clause presents its verb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,16 +71,32 @@ impl Matcher<'_> {
     }
 
     pub fn run(&self, steps: &[Step], start: usize) -> Option<Captures> {
-        if self.mood != Mood::Plain
-            && let [Step::Any { atoms, .. }, rest @ ..] = steps
-            && matches!(atoms.first(), Some(Atom::Words(words)) if *words == ["be"])
-            && (self.mood == Mood::Denied || lemma(self.word(start)) != "a")
-            && let Some(found) = self.steps(rest, start, usize::MAX)
-            && (self.mood == Mood::Denied || !self.is_content(found.end))
-        {
-            return Some(found);
+        self.without_be(steps, start).or_else(|| self.steps(steps, start, start))
+    }
+
+    /// Matches a pattern whose "be" is left out, as in "based in Porto", or came before a "not".
+    fn without_be(&self, steps: &[Step], start: usize) -> Option<Captures> {
+        let [Step::Any { atoms, .. }, rest @ ..] = steps else { return None };
+        if !matches!(atoms.first(), Some(Atom::Words(words)) if *words == ["be"]) {
+            return None;
         }
-        self.steps(steps, start, start)
+        match self.mood {
+            Mood::Plain => None,
+            Mood::Denied => self.steps(rest, start, usize::MAX),
+            Mood::Clipped => {
+                let found = self.steps(rest, start, usize::MAX)?;
+                // A bare name or number is no statement: a word of the pattern must lead up to it.
+                let led = found.value.as_ref().is_some_and(|value| value.start > start)
+                    && !matches!(rest.first(), Some(Step::Gap));
+                let whole = !self.is_content(found.end);
+                (led && self.may_clip(start) && whole && lemma(self.word(start)) != "a")
+                    .then_some(found)
+            }
+        }
+    }
+
+    fn may_clip(&self, at: usize) -> bool {
+        at == 0 || self.tokens.len() <= TERSE_TOKENS
     }
 
     fn steps(&self, steps: &[Step], at: usize, start: usize) -> Option<Captures> {
@@ -103,12 +121,16 @@ impl Matcher<'_> {
                     && !rest.is_empty();
                 let shortest = if open { longest.start + 1 } else { longest.end };
                 (shortest..=longest.end).rev().find_map(|end| {
+                    let value = longest.start..end;
+                    if *slot != Slot::Key && !self.stands_alone(shape, &value, rest.is_empty()) {
+                        return None;
+                    }
                     let mut found = onward(end).filter(|it| end == longest.end || it.end > end)?;
                     *match slot {
                         Slot::Value => &mut found.value,
                         Slot::Old => &mut found.old,
                         Slot::Key => &mut found.key,
-                    } = Some(longest.start..end);
+                    } = Some(value);
                     Some(found)
                 })
             }),
@@ -141,7 +163,8 @@ impl Matcher<'_> {
         } else if lemma(word) == "be" && (verb.progressive || word == "been") {
             gerund(at + 1).then_some(at + 2)
         } else {
-            (gerund(at) && (denied || (clipped && verb.progressive))).then_some(at + 1)
+            (gerund(at) && (denied || (clipped && verb.progressive && self.may_clip(at))))
+                .then_some(at + 1)
         }
     }
 
@@ -171,18 +194,8 @@ impl Matcher<'_> {
         let end = match shape {
             Shape::Entry(class) => {
                 let end = self.entry(class, at)?;
-                // "Go" and "Spring" are names only where nothing else explains them.
-                let ordinary =
-                    !first.capital && end == at + 1 && self.grammar.is_common(&first.word);
                 let versioned = self.tokens.get(end).is_some_and(Token::is_number)
                     && !self.grammar.unit.has(self.word(end + 1));
-                let modifies =
-                    self.is_content(end) && !versioned && !self.word(end).ends_with("ed");
-                let longer_name =
-                    first.capital && self.tokens.get(end).is_some_and(|it| it.capital);
-                if modifies && (ordinary || longer_name) && self.opens_nothing_known(end) {
-                    return None;
-                }
                 end + usize::from(versioned)
             }
             Shape::EndingIn(class) => {
@@ -212,9 +225,23 @@ impl Matcher<'_> {
         (end > at).then_some(at..end)
     }
 
-    /// Whether the word at `at` is no part of a system's name, as "database" is.
-    fn opens_nothing_known(&self, at: usize) -> bool {
-        !self.grammar.system.has(self.word(at))
+    /// Whether some tokens say enough to be a value, given what follows them.
+    fn stands_alone(&self, shapes: &[Shape], value: &Range<usize>, ends_pattern: bool) -> bool {
+        let (first, last) = (&self.tokens[value.start], &self.tokens[value.end - 1]);
+        let (grammar, next) = (self.grammar, self.word(value.end));
+        match shapes {
+            // "Black" and "spring" are tools only where they qualify no other word.
+            [Shape::Entry(_)] if ends_pattern && self.is_content(value.end) => {
+                let ordinary = !first.capital && value.len() == 1 && grammar.is_common(&first.word);
+                let longer_name = first.capital && self.tokens[value.end].capital;
+                !(ordinary || longer_name) || next.ends_with("ed") || grammar.system.has(next)
+            }
+            [Shape::Phrase] => {
+                let lacks_object = last.word.ends_with("ing") && grammar.pointer.has(next);
+                !(grammar.unserious.has(&last.word) || grammar.unit.has(&last.word) || lacks_object)
+            }
+            _ => true,
+        }
     }
 
     fn noun_run(&self, at: usize) -> usize {
@@ -283,6 +310,8 @@ impl Matcher<'_> {
                     end += 1;
                 } else if links && proper_at(end + 1) {
                     end += 2;
+                } else if links && self.word(end + 1) == "the" && proper_at(end + 2) {
+                    end += 3;
                 } else {
                     break;
                 }

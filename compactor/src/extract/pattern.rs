@@ -106,6 +106,8 @@ pub(super) enum Step {
 pub(super) struct Pattern {
     pub anchor: Anchor,
     pub steps: Vec<Step>,
+    /// `!`: whether it counts only in a clause with a cue of change.
+    pub needs_change: bool,
 }
 
 /// Finds the classes that a name stands for: its own, and those of its kinds.
@@ -113,7 +115,8 @@ pub(super) type Classes<'a> = &'a dyn Fn(&str) -> Result<Vec<ClassId>, String>;
 
 impl Pattern {
     pub fn parse(source: &str, classes: Classes<'_>) -> Result<Self, String> {
-        let mut parts = source.split_whitespace().peekable();
+        let needs_change = source.ends_with(" !");
+        let mut parts = source.trim_end_matches(" !").split_whitespace().peekable();
         let anchor = match parts.next_if(|part| ["it", "my", "^", ">"].contains(part)) {
             Some("it") => Anchor::Project,
             Some("my") => Anchor::Owner,
@@ -123,7 +126,7 @@ impl Pattern {
         };
         let steps: Result<Vec<_>, _> = parts.map(|part| step(part, classes)).collect();
         match steps {
-            Ok(steps) if !steps.is_empty() => Ok(Self { anchor, steps }),
+            Ok(steps) if !steps.is_empty() => Ok(Self { anchor, steps, needs_change }),
             Ok(_) => Err("a pattern is empty".into()),
             Err(why) => Err(format!("in the pattern \"{source}\", {why}")),
         }

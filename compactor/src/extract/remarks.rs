@@ -169,7 +169,18 @@ impl Sentence<'_> {
         let changed = words.iter().any(|token| token.changed || token.word == "new");
         let lead =
             &tokens[clause.start..captures.value.as_ref().map_or(captures.end, |it| it.start)];
-        let mut effect = self.vocabulary.rules[found.rule].effect;
+        let Rule { pattern, effect } = &self.vocabulary.rules[found.rule];
+        let mut effect = *effect;
+        let negated = lead.iter().any(|it| matches!(it.word.as_str(), "not" | "never" | "no"));
+        // A gap must not step over a "not" or a "will".
+        let gapped = pattern.steps.iter().any(|step| matches!(step, Step::Gap));
+        let unasserted =
+            negated || lead.iter().any(|it| it.word != "to" && grammar.modal.has(&it.word));
+        if (pattern.needs_change && !changed && !self.correcting)
+            || (gapped && unasserted && !found.denied)
+        {
+            return None;
+        }
         // "My wife Noor" names her whatever the clause goes on to plan or guess.
         let presupposed =
             opening.anchor == Anchor::Owner && !self.has_verb(opening.at..captures.end);
@@ -189,9 +200,7 @@ impl Sentence<'_> {
                     .then_some(())?;
             }
             Effect::Conflicts(conflict) => {
-                let denies =
-                    lead.iter().any(|it| matches!(it.word.as_str(), "not" | "never" | "no"));
-                (!denies && !self.vocabulary.conflicts[conflict].unless.occurs_in(tokens))
+                (!negated && !self.vocabulary.conflicts[conflict].unless.occurs_in(tokens))
                     .then_some(())?;
             }
             _ => {}

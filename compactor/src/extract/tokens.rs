@@ -180,7 +180,9 @@ fn push_word(tokens: &mut Vec<Token>, text: &str, start: usize) {
     };
     let end = start + text.len();
     let split = text.rfind('\'').filter(|_| !second.is_empty()).map_or(end, |at| start + at);
-    let capital = word != "i" && text.chars().skip(first.into()).any(char::is_uppercase);
+    let shouted = text.len() > 4 && text.bytes().all(|byte| byte.is_ascii_uppercase());
+    let capital =
+        word != "i" && !shouted && text.chars().skip(first.into()).any(char::is_uppercase);
     let initial = first && text.starts_with(char::is_uppercase);
     tokens.push(Token {
         word: word.into(),

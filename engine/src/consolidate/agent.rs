@@ -61,7 +61,8 @@ impl User {
         }
         self.read(|reader| {
             let filter = Filter { scope: scope.map(str::to_owned), ..Filter::default() };
-            let visible = queue::waiting(reader, Stage::Model) & reader.view.select(&filter, reader.now);
+            let visible =
+                queue::waiting(reader, Stage::Model) & reader.view.select(&filter, reader.now);
             let turns = queue::of_one_scope(reader, &visible, limit)?;
             if turns.is_empty() {
                 return Ok(None);
@@ -69,7 +70,11 @@ impl User {
             let episodes: Vec<Seq> = turns.iter().map(|turn| turn.seq).collect();
             let facts: Vec<Seq> = related(reader, &turns)?.iter().map(|fact| fact.seq).collect();
             let id = batch_id(reader, &episodes, &facts)?;
-            Ok(Some(Batch { id, episodes: reader.memories(&episodes)?, facts: reader.memories(&facts)? }))
+            Ok(Some(Batch {
+                id,
+                episodes: reader.memories(&episodes)?,
+                facts: reader.memories(&facts)?,
+            }))
         })
     }
 
@@ -78,16 +83,23 @@ impl User {
     /// A refused proposal does not hold up the others. If all are refused the batch stays
     /// pending, to be tried again; an empty list says that it held nothing worth keeping. It is a
     /// `Conflict` if the batch has been done meanwhile, or something in it has been erased.
-    pub fn submit(&self, batch: &str, proposals: impl IntoIterator<Item = Proposal>) -> Result<Submitted> {
+    pub fn submit(
+        &self,
+        batch: &str,
+        proposals: impl IntoIterator<Item = Proposal>,
+    ) -> Result<Submitted> {
         self.check_writable()?;
         let proposals: Vec<_> = proposals.into_iter().take(MOST_PROPOSALS + 1).collect();
         if proposals.len() > MOST_PROPOSALS {
-            return Err(Error::invalid(format!("a batch takes at most {MOST_PROPOSALS} proposals")));
+            return Err(Error::invalid(format!(
+                "a batch takes at most {MOST_PROPOSALS} proposals"
+            )));
         }
         let (log, turns, facts) = self.read(|reader| {
             let (episodes, facts) = parse_batch_id(reader, batch)?;
             check_open(reader, &episodes.iter().map(|seq| seq.0).collect(), &facts)?;
-            let turns = reader.entries(&episodes)?.into_iter().filter_map(|it| Turn::of(it, reader.now));
+            let turns =
+                reader.entries(&episodes)?.into_iter().filter_map(|it| Turn::of(it, reader.now));
             Ok((reader.id(Seq(0)).log(), turns.collect::<Vec<_>>(), facts))
         })?;
         let shown = Shown { user: self.id(), log, turns: &turns, facts: &facts, model: None };
@@ -119,20 +131,32 @@ pub(super) fn vectors_of(user: &User, valid: &[Valid]) -> Result<Vectors> {
 }
 
 /// Pushes what follows from a batch's valid proposals, and that the batch is done.
-pub(super) fn commit(txn: &mut Txn<'_>, turns: &[Turn], valid: &[Valid], vectors: &Vectors) -> Result<(Vec<Seq>, Consolidation)> {
-    let committed = facts::commit(txn, |event| vectors.get(event), |draft| {
-        let mut in_time: Vec<_> = valid.iter().enumerate().collect();
-        in_time.sort_by_key(|(_, proposal)| proposal.at());
-        let mut stored: Vec<_> = in_time.into_iter().map(|(place, it)| (place, it.apply(draft))).collect();
-        stored.sort_unstable();
-        Ok(stored.into_iter().filter_map(|(_, fact)| fact).collect())
-    })?;
+pub(super) fn commit(
+    txn: &mut Txn<'_>,
+    turns: &[Turn],
+    valid: &[Valid],
+    vectors: &Vectors,
+) -> Result<(Vec<Seq>, Consolidation)> {
+    let committed = facts::commit(
+        txn,
+        |event| vectors.get(event),
+        |draft| {
+            let mut in_time: Vec<_> = valid.iter().enumerate().collect();
+            in_time.sort_by_key(|(_, proposal)| proposal.at());
+            let mut stored: Vec<_> =
+                in_time.into_iter().map(|(place, it)| (place, it.apply(draft))).collect();
+            stored.sort_unstable();
+            Ok(stored.into_iter().filter_map(|(_, fact)| fact).collect())
+        },
+    )?;
     queue::finish(txn, Stage::Model, &queue::seqs(turns))?;
     Ok(committed)
 }
 
 fn check_open(reader: &Reader<'_>, episodes: &RoaringBitmap, facts: &[Seq]) -> Result<()> {
-    if episodes.is_subset(&queue::waiting(reader, Stage::Model)) && facts.iter().all(|&it| reader.view.is_live(it)) {
+    if episodes.is_subset(&queue::waiting(reader, Stage::Model))
+        && facts.iter().all(|&it| reader.view.is_live(it))
+    {
         return Ok(());
     }
     Err(Error::conflict("the batch is already done, or some of it is gone; ask for a new one"))
@@ -147,9 +171,14 @@ pub(super) fn related(reader: &Reader<'_>, turns: &[Turn]) -> Result<Vec<Related
     let mut found = reader.view.select(&filter, reader.now) - &hidden;
     if found.len() > RELATED as u64 {
         let mut ranked = Vec::new();
-        for entry in reader.entries_with_embeddings(&turns.iter().map(|it| it.seq).collect::<Vec<_>>())? {
+        for entry in
+            reader.entries_with_embeddings(&turns.iter().map(|it| it.seq).collect::<Vec<_>>())?
+        {
             let text = entry.event.as_ref().and_then(Event::searchable_text).unwrap_or_default();
-            let vector = entry.embedding.as_ref().and_then(|it| Some((it.model.as_str(), it.vectors().next()?)));
+            let vector = entry
+                .embedding
+                .as_ref()
+                .and_then(|it| Some((it.model.as_str(), it.vectors().next()?)));
             let hits = reader.view.search(&Search {
                 text: &text[..text.floor_char_boundary(QUERY_BYTES)],
                 vector: vector.as_ref().map(|(model, vector)| (*model, vector.as_slice())),
@@ -172,7 +201,9 @@ pub(super) fn related(reader: &Reader<'_>, turns: &[Turn]) -> Result<Vec<Related
     }
     let table = reader.view.table::<Table>();
     let held = found.iter().filter_map(|seq| table.get(Seq(seq)));
-    Ok(held.map(|it| Related { seq: it.seq, text: it.fact.text.clone(), since: it.standing.from }).collect())
+    Ok(held
+        .map(|it| Related { seq: it.seq, text: it.fact.text.clone(), since: it.standing.from })
+        .collect())
 }
 
 /// Lists what was handed out, so that no process has to remember it. The check is keyed by the
@@ -199,10 +230,18 @@ fn parse_batch_id(reader: &Reader<'_>, id: &str) -> Result<(Vec<Seq>, Vec<Seq>)>
             let (first, last) = run.split_once('-').unwrap_or((run, run));
             Some(first.parse().ok()?..=last.parse().ok()?)
         });
-        Some(runs.collect::<Option<Vec<_>>>()?.into_iter().flatten().take(MOST_EPISODES).map(Seq).collect())
+        Some(
+            runs.collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .flatten()
+                .take(MOST_EPISODES)
+                .map(Seq)
+                .collect(),
+        )
     };
     let parse = || {
-        let (_, body) = id.split_once('_').filter(|(_, body)| signed(reader, body).is_ok_and(|it| it == id))?;
+        let (_, body) =
+            id.split_once('_').filter(|(_, body)| signed(reader, body).is_ok_and(|it| it == id))?;
         let (episodes, facts) = body.split_once('_')?;
         Some((listed(episodes)?, listed(facts)?))
     };

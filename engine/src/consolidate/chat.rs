@@ -51,9 +51,25 @@ pub(super) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn run(user: &'a User, model: &'a dyn ChatModel, policy: &'a Policy, slice: &'a Slice, asked: bool) -> Result<Self> {
+    pub fn run(
+        user: &'a User,
+        model: &'a dyn ChatModel,
+        policy: &'a Policy,
+        slice: &'a Slice,
+        asked: bool,
+    ) -> Result<Self> {
         let (done, next) = (Consolidation::default(), Next::Idle);
-        let mut pass = Self { user, model, policy, slice, asked, failures_in_a_row: 0, done, next, failure: None };
+        let mut pass = Self {
+            user,
+            model,
+            policy,
+            slice,
+            asked,
+            failures_in_a_row: 0,
+            done,
+            next,
+            failure: None,
+        };
         pass.stage(Stage::Model, Self::pick_to_extract, Self::extract)?;
         pass.stage(Stage::Summary, Self::pick_to_summarize, Self::summarize)?;
         if policy.reflect_at > 0 {
@@ -76,16 +92,21 @@ impl<'a> Pass<'a> {
                     waiting -= queue::waiting(reader, Stage::Model);
                 }
                 let table = reader.view.table::<Consolidated>();
-                let Some((episodes, failures)) = least_failed(waiting, table.failures(stage)) else {
+                let Some((episodes, failures)) = least_failed(waiting, table.failures(stage))
+                else {
                     return Ok(None);
                 };
-                match failures.map(retry_at).filter(|&at| at > reader.now && !self.slice.is_whole()) {
+                match failures.map(retry_at).filter(|&at| at > reader.now && !self.slice.is_whole())
+                {
                     Some(at) => Ok(Some(Pick::Later(episodes, Some(at)))),
-                    None => pick(self, reader, &episodes, failures.map_or(0, |it| it.count)).map(Some),
+                    None => {
+                        pick(self, reader, &episodes, failures.map_or(0, |it| it.count)).map(Some)
+                    }
                 }
             })?;
             match picked {
                 None => break,
+                Some(Pick::Now(turns)) if turns.is_empty() => break,
                 Some(Pick::Later(episodes, at)) => {
                     passed |= episodes;
                     self.next = self.next.sooner(at.map_or(Next::Idle, Next::At));
@@ -94,16 +115,16 @@ impl<'a> Pass<'a> {
                     self.next = Next::Soon;
                     break;
                 }
-                Some(Pick::Now(turns)) => {
-                    passed |= queue::seqs(&turns);
-                    match work(self, &turns)? {
-                        Ok(done) => {
- self.done += done;
- self.failures_in_a_row = 0;
-}
-                        Err(error) => self.fail(stage, &turns, error)?,
+                Some(Pick::Now(turns)) => match work(self, &turns)? {
+                    Ok(done) => {
+                        self.done += done;
+                        self.failures_in_a_row = 0;
                     }
-                }
+                    Err(error) => {
+                        passed |= queue::seqs(&turns);
+                        self.fail(stage, &turns, error)?;
+                    }
+                },
             }
         }
         Ok(())
@@ -124,25 +145,34 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    fn pick_to_extract(&self, reader: &Reader<'_>, waiting: &RoaringBitmap, failures: u32) -> Result<Pick> {
+    fn pick_to_extract(
+        &self,
+        reader: &Reader<'_>,
+        waiting: &RoaringBitmap,
+        failures: u32,
+    ) -> Result<Pick> {
         let mut turns = queue::of_one_scope(reader, waiting, shrunk(BATCH, failures))?;
         turns.truncate(chat::fitting(&turns));
         Ok(Pick::Now(turns))
     }
 
     fn extract(&self, turns: &[Turn]) -> Outcome {
-        let (log, related) = self.user.read(|it| Ok((it.id(Seq(0)).log(), agent::related(it, turns)?)))?;
-        let asked = chat::extract(self.model, log, turns)
-            .and_then(|extraction| Ok((extraction, chat::judge(self.model, log, turns, &related)?)));
+        let (log, related) =
+            self.user.read(|it| Ok((it.id(Seq(0)).log(), agent::related(it, turns)?)))?;
+        let asked = chat::extract(self.model, log, turns).and_then(|extraction| {
+            Ok((extraction, chat::judge(self.model, log, turns, &related)?))
+        });
         let (extraction, verdicts) = match asked {
             Ok(replies) => replies,
             Err(error) => return Ok(Err(error)),
         };
         let facts: Vec<Seq> = related.iter().map(|fact| fact.seq).collect();
-        let writer = Shown { user: self.user.id(), log, turns, facts: &[], model: Some(self.model.name()) };
+        let writer =
+            Shown { user: self.user.id(), log, turns, facts: &[], model: Some(self.model.name()) };
         let judge = Shown { facts: &facts, ..writer };
         let stated = extraction.proposals.iter().map(|it| validate(it, &writer));
-        let valid: Vec<_> = stated.chain(verdicts.iter().map(|it| validate(it, &judge))).flatten().collect();
+        let valid: Vec<_> =
+            stated.chain(verdicts.iter().map(|it| validate(it, &judge))).flatten().collect();
         let vectors = agent::vectors_of(self.user, &valid)?;
         self.commit(Stage::Model, turns, |txn| {
             let (_, mut done) = agent::commit(txn, turns, &valid, &vectors)?;
@@ -155,7 +185,12 @@ impl<'a> Pass<'a> {
         })
     }
 
-    fn pick_to_summarize(&self, reader: &Reader<'_>, waiting: &RoaringBitmap, failures: u32) -> Result<Pick> {
+    fn pick_to_summarize(
+        &self,
+        reader: &Reader<'_>,
+        waiting: &RoaringBitmap,
+        failures: u32,
+    ) -> Result<Pick> {
         let mut turns = queue::of_one_scope(reader, waiting, SUMMARY_BATCH)?;
         let Some(session) = turns.first().and_then(|turn| turn.episode.session.clone()) else {
             turns.retain(|turn| turn.episode.session.is_none());
@@ -185,11 +220,18 @@ impl<'a> Pass<'a> {
         self.write_up(Stage::Summary, turns, turns, written)
     }
 
-    fn pick_to_reflect(&self, reader: &Reader<'_>, waiting: &RoaringBitmap, _failures: u32) -> Result<Pick> {
+    fn pick_to_reflect(
+        &self,
+        reader: &Reader<'_>,
+        waiting: &RoaringBitmap,
+        _failures: u32,
+    ) -> Result<Pick> {
         let mut turns = queue::of_one_scope(reader, waiting, self.policy.reflect_at as usize + 1)?;
         let mut sum = 0;
         let passing = turns.iter_mut().position(|turn| {
-            sum += u32::from(*turn.episode.labels.importance.get_or_insert_with(|| rating(reader, turn.seq)));
+            sum += u32::from(
+                *turn.episode.labels.importance.get_or_insert_with(|| rating(reader, turn.seq)),
+            );
             sum > self.policy.reflect_at
         });
         let of_scope = queue::in_scope(reader, waiting, turns.first().and_then(Turn::scope));
@@ -213,8 +255,15 @@ impl<'a> Pass<'a> {
     }
 
     /// Commits the texts that the model wrote on being shown some of a batch.
-    fn write_up(&self, stage: Stage, turns: &[Turn], shown: &[Turn], written: Vec<(String, Vec<Seq>)>) -> Outcome {
-        let form = if stage == Stage::Summary { SummaryForm::Session } else { SummaryForm::Insight };
+    fn write_up(
+        &self,
+        stage: Stage,
+        turns: &[Turn],
+        shown: &[Turn],
+        written: Vec<(String, Vec<Seq>)>,
+    ) -> Outcome {
+        let form =
+            if stage == Stage::Summary { SummaryForm::Session } else { SummaryForm::Insight };
         let (texts, cited): (Vec<_>, Vec<_>) = written.into_iter().unzip();
         let summary = |text| summary_of(text, form, shown, Some(self.model.name()));
         let events: Vec<Event> = texts.into_iter().map(summary).collect();
@@ -234,7 +283,12 @@ impl<'a> Pass<'a> {
 
     /// Commits a batch's results, unless some of it was erased or done while the model worked.
     /// What is left of it is then still pending.
-    fn commit(&self, stage: Stage, turns: &[Turn], push: impl Fn(&mut Txn<'_>) -> Result<Consolidation>) -> Outcome {
+    fn commit(
+        &self,
+        stage: Stage,
+        turns: &[Turn],
+        push: impl Fn(&mut Txn<'_>) -> Result<Consolidation>,
+    ) -> Outcome {
         self.user.write(|txn| match queue::seqs(turns).is_subset(&queue::waiting(txn, stage)) {
             true => push(txn).map(Ok),
             false => Ok(Ok(Consolidation::default())),
@@ -243,7 +297,10 @@ impl<'a> Pass<'a> {
 }
 
 /// The episodes that have failed least often and longest ago, and how they have.
-fn least_failed(waiting: RoaringBitmap, failures: &BTreeMap<Seq, Failures>) -> Option<(RoaringBitmap, Option<Failures>)> {
+fn least_failed(
+    waiting: RoaringBitmap,
+    failures: &BTreeMap<Seq, Failures>,
+) -> Option<(RoaringBitmap, Option<Failures>)> {
     let failed = failures.iter().filter(|(seq, _)| waiting.contains(seq.0));
     let fresh = &waiting - failed.clone().map(|(seq, _)| seq.0).collect::<RoaringBitmap>();
     if !fresh.is_empty() {

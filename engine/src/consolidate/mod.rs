@@ -6,15 +6,17 @@
 mod agent;
 mod built_in;
 mod chat;
-mod retention;
 mod policy;
 mod queue;
+mod retention;
 
 use std::collections::HashMap;
 use std::ops::AddAssign;
 
 use mnemolog_compactor::Turn;
-use mnemolog_events::{Embedding, Event, FactChange, Id, Stage, Summary, SummaryForm, Trust, Writer};
+use mnemolog_events::{
+    Embedding, Event, FactChange, Id, Stage, Summary, SummaryForm, Trust, Writer,
+};
 use serde::Serialize;
 
 pub use agent::{Batch, Rejection, Submitted};

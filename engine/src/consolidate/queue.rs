@@ -59,16 +59,26 @@ pub(super) fn is_barred(reader: &Reader<'_>, episode: Seq) -> bool {
 }
 
 /// Those of some episodes that have exactly this scope.
-pub(super) fn in_scope(reader: &Reader<'_>, episodes: &RoaringBitmap, scope: Option<&str>) -> RoaringBitmap {
+pub(super) fn in_scope(
+    reader: &Reader<'_>,
+    episodes: &RoaringBitmap,
+    scope: Option<&str>,
+) -> RoaringBitmap {
     let seen = |scope: Option<&str>| {
-        reader.view.select(&Filter { scope: scope.map(str::to_owned), ..Filter::default() }, reader.now)
+        reader
+            .view
+            .select(&Filter { scope: scope.map(str::to_owned), ..Filter::default() }, reader.now)
     };
     episodes & if scope.is_some() { seen(scope) - seen(None) } else { seen(None) }
 }
 
 /// The first episodes that have the same scope as the very first. What a model writes from a
 /// batch belongs to one scope, so it must see no other.
-pub(super) fn of_one_scope(reader: &Reader<'_>, episodes: &RoaringBitmap, limit: usize) -> Result<Vec<Turn>> {
+pub(super) fn of_one_scope(
+    reader: &Reader<'_>,
+    episodes: &RoaringBitmap,
+    limit: usize,
+) -> Result<Vec<Turn>> {
     let first = turns(reader, episodes, 1)?;
     turns(reader, in_scope(reader, episodes, first.first().and_then(Turn::scope)), limit)
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use mnemolog_compactor::{Turn, summarize};
-use mnemolog_events::{Ending, Event, Kind, Memory, RecordKind, Seq, Stage, SummaryForm, Timestamp};
+use mnemolog_events::{
+    Ending, Event, Kind, Memory, RecordKind, Seq, Stage, SummaryForm, Timestamp,
+};
 use mnemolog_index::Filter;
 use mnemolog_index::tables::Consolidated;
 use roaring::RoaringBitmap;
@@ -21,7 +23,12 @@ const SUMMARY_BYTES: usize = 1_200;
 const PATIENCE: u32 = 8;
 const DAY: i64 = 86_400;
 
-pub(super) fn run(user: &User, policy: &Policy, slice: &Slice, total: &mut Consolidation) -> Result<Next> {
+pub(super) fn run(
+    user: &User,
+    policy: &Policy,
+    slice: &Slice,
+    total: &mut Consolidation,
+) -> Result<Next> {
     let Some(days) = policy.retention_days.map(i64::from) else { return Ok(Next::Idle) };
     loop {
         let (turns, summaries) = user.read(|reader| {
@@ -32,7 +39,8 @@ pub(super) fn run(user: &User, policy: &Policy, slice: &Slice, total: &mut Conso
         if turns.is_empty() {
             return user.read(|reader| next(reader, days));
         }
-        let vectors = Vectors::of(user, summaries.iter().map(|(event, _)| event.clone()).collect())?;
+        let vectors =
+            Vectors::of(user, summaries.iter().map(|(event, _)| event.clone()).collect())?;
         *total += user.write(|txn| {
             let mut done = Consolidation::default();
             if !queue::seqs(&turns).is_subset(&due(txn, policy, days))
@@ -67,7 +75,8 @@ fn episodes_before(until: Option<Timestamp>) -> Filter {
 
 /// The old episodes whose facts have been taken. A chat model is waited for only while it works.
 fn due(reader: &Reader<'_>, policy: &Policy, days: i64) -> RoaringBitmap {
-    let mut old = reader.view.select(&episodes_before(Some(day_start(reader.now, -days))), reader.now);
+    let mut old =
+        reader.view.select(&episodes_before(Some(day_start(reader.now, -days))), reader.now);
     if policy.built_in {
         old -= queue::waiting(reader, Stage::BuiltIn);
     }
@@ -100,7 +109,10 @@ fn summaries(reader: &Reader<'_>, turns: &[Turn]) -> Result<Vec<(Event, Vec<Seq>
         let excluded = queue::is_barred(reader, turn.seq) || turn.episode.labels.expires.is_some();
         if !excluded && !view.dependents(turn.seq).into_iter().any(stands_for_it) {
             let day = turn.episode.session.is_none().then(|| day_start(turn.at, 0));
-            groups.entry((turn.scope(), &turn.episode.session, day)).or_default().push(turn.clone());
+            groups
+                .entry((turn.scope(), &turn.episode.session, day))
+                .or_default()
+                .push(turn.clone());
         }
     }
     let mut summaries = Vec::new();

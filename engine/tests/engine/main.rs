@@ -4,8 +4,12 @@
 
 mod audit;
 mod backup;
+#[cfg(feature = "http")]
+mod chat;
+mod consolidation;
 mod episodes;
 mod erasure;
+mod facts;
 mod import;
 mod upkeep;
 mod vectors;
