@@ -116,7 +116,8 @@ impl Outcomes {
         };
         let new = fact.map(|fact| {
             let (sources, saw) = (seqs(&self.agreeing), seqs(&self.others));
-            draft.assert(Claim { sources, saw, verbatim: true, ..Claim::new(fact, at) })
+            // Newer counts replace older ones even if they are less sure, so no arbiter is asked.
+            draft.insert(Claim { sources, saw, ..Claim::new(fact, at) })
         });
         for old in earlier {
             draft.end(old, new, Evidence { at, ..self.run.evidence() });
