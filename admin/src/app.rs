@@ -36,13 +36,24 @@ impl App {
         Ok(self.builder()?.create(false).open(self.options.store_path()?)?)
     }
 
+    /// Like `existing_store`, for commands that can do without an encrypted store's keys.
+    pub fn store_to_audit(&self) -> Result<Store> {
+        let (builder, path) = (self.builder()?.create(false), self.options.store_path()?);
+        match builder.clone().open(&path) {
+            Err(error) if error.kind() == ErrorKind::Invalid && self.options.keyring.is_none() => {
+                Ok(builder.read_only(true).open(path)?)
+            }
+            opened => Ok(opened?),
+        }
+    }
+
     /// The store, or an empty one if there is none, since no memories yet is no error.
     pub fn store_to_read(&self) -> Result<Store> {
         if let Some(store) = self.store_if_any()? {
             return Ok(store);
         }
         tell(format!("note: there is no store at {} yet", self.options.store_path()?.display()));
-        self.empty_store(self.builder()?.no_embedder())
+        self.empty_store(Builder::no_embedder)
     }
 
     pub fn store_if_any(&self) -> Result<Option<Store>> {
@@ -53,7 +64,8 @@ impl App {
     }
 
     /// A store that is removed when the command ends.
-    pub fn empty_store(&self, builder: Builder) -> Result<Store> {
+    pub fn empty_store(&self, adjust: fn(Builder) -> Builder) -> Result<Store> {
+        let builder = adjust(self.options.builder_without_keys(OnMismatch::Refuse)?);
         let folder =
             tempfile::tempdir().map_err(|it| Failure::of_file(&std::env::temp_dir(), it))?;
         let store = builder.read_only(false).open(&folder)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use etcetera::BaseStrategy;
 use mnemolog::models::{CrossEncoder, Endpoint, LocalEmbedder, OpenAiChat, OpenAiEmbedder};
-use mnemolog::{Builder, Store};
+use mnemolog::{Builder, Key, Store};
 
 use crate::failure::{Failure, Result};
 use crate::output::tell;
@@ -16,7 +16,7 @@ const MODELS: &str = "Other models";
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub struct Options {
-    /// The store's folder; by default, `mnemolog` in the platform's data folder
+    /// The store's folder, or s3://bucket/prefix; by default, `mnemolog` in the platform's data folder
     #[arg(long, global = true, env = "MNEMOLOG_STORE", value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub store: Option<PathBuf>,
     /// Whose memory; by default, `default`
@@ -34,6 +34,9 @@ pub struct Options {
     /// Change no byte of the store, which may be in a read-only folder
     #[arg(long, global = true)]
     pub read_only: bool,
+    /// Encrypt with the keyring in this folder or bucket; its master key is read from MNEMOLOG_MASTER_KEY
+    #[arg(long, global = true, env = "MNEMOLOG_KEYRING", value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub keyring: Option<PathBuf>,
     /// Say what the store does, and how long it takes; never a memory's text
     #[arg(long, short, global = true)]
     pub verbose: bool,
@@ -80,6 +83,10 @@ impl Options {
     /// A builder with the models that were asked for, and no compaction thread: a command ends
     /// too soon for one, so it runs what upkeep it needs by itself.
     pub fn builder(&self, on_mismatch: OnMismatch) -> Result<Builder> {
+        self.with_keys(self.builder_without_keys(on_mismatch)?)
+    }
+
+    pub fn builder_without_keys(&self, on_mismatch: OnMismatch) -> Result<Builder> {
         let mut builder = Store::builder()
             .background(false)
             .read_only(self.read_only)
@@ -97,6 +104,18 @@ impl Options {
                 builder.reranker(CrossEncoder::from_folder(folder).map_err(Failure::wrong_input)?);
         }
         self.with_embedder(builder, on_mismatch)
+    }
+
+    fn with_keys(&self, builder: Builder) -> Result<Builder> {
+        let mut masters = master_keys("MNEMOLOG_MASTER_KEY")?.into_iter();
+        match (&self.keyring, masters.next()) {
+            (Some(place), Some(master)) => {
+                Ok(masters.fold(builder.keyring(place, master), Builder::other_master_key))
+            }
+            (None, None) => Ok(builder),
+            _ => Err(Failure::wrong_input("--keyring and MNEMOLOG_MASTER_KEY go together")
+                .advise("`openssl rand -hex 32` makes a master key for a new keyring")),
+        }
     }
 
     fn with_embedder(&self, builder: Builder, on_mismatch: OnMismatch) -> Result<Builder> {
@@ -139,4 +158,12 @@ fn endpoint(url: &str, key_variable: &str) -> Endpoint {
         Ok(key) if !key.is_empty() => Endpoint::new(url).api_key(key),
         _ => Endpoint::new(url),
     }
+}
+
+/// The keys in a variable, which commas separate.
+pub fn master_keys(variable: &str) -> Result<Vec<Key>> {
+    let text = std::env::var_os(variable).unwrap_or_default();
+    let parse =
+        |key: &str| key.parse().map_err(|it| Failure::wrong_input(format!("{variable}: {it}")));
+    text.to_string_lossy().split_terminator(',').map(parse).collect()
 }

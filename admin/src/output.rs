@@ -135,7 +135,7 @@ pub fn time(at: Timestamp) -> String {
 /// As in `1 memory` and `2,760 memories`.
 pub fn count(number: u64, noun: impl Display) -> String {
     let noun = noun.to_string();
-    match (number, noun.strip_suffix('y')) {
+    match (number, noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o']))) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{} {stem}ies", indicatif::HumanCount(number)),
         (_, None) => format!("{} {noun}s", indicatif::HumanCount(number)),

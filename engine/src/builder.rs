@@ -48,6 +48,10 @@ pub struct Builder {
     pub(crate) lock_timeout: Duration,
     pub(crate) log: wal::Options,
     pub(crate) simulated: bool,
+    #[cfg(feature = "encryption")]
+    pub(crate) keys: crate::encryption::Keys,
+    #[cfg(feature = "s3")]
+    pub(crate) object_storage: crate::ObjectStorage,
 }
 
 impl Builder {
@@ -67,6 +71,10 @@ impl Builder {
             lock_timeout: Duration::from_secs(30),
             log: wal::Options { create: true, ..wal::Options::default() },
             simulated: false,
+            #[cfg(feature = "encryption")]
+            keys: Default::default(),
+            #[cfg(feature = "s3")]
+            object_storage: Default::default(),
         }
     }
 
@@ -155,13 +163,16 @@ impl Builder {
         Self { log, simulated: true, ..self }
     }
 
-    /// Opens the store in this folder.
+    /// Opens the store in this folder, or with the `s3` feature at `s3://bucket/prefix`.
     pub fn open(self, path: impl AsRef<Path>) -> Result<Store> {
         Store::start(self.at(path.as_ref())?)
     }
 
     pub(crate) fn at(mut self, path: &Path) -> Result<Self> {
         self.path = crate::location::resolve(path, &self)?;
+        #[cfg(feature = "encryption")]
+        return self.resolve_keys();
+        #[cfg(not(feature = "encryption"))]
         Ok(self)
     }
 }

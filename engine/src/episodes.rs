@@ -93,7 +93,8 @@ impl User {
         if bare.is_empty() || shared.options.embedder.is_none() {
             return Ok(batch);
         }
-        if bare.iter().any(|prepared| prepared.key().is_some()) {
+        let costs_more_than_it_saves = shared.location.is_remote && bare.len() == 1;
+        if !costs_more_than_it_saves && bare.iter().any(|prepared| prepared.key().is_some()) {
             // Sending a conversation again should not cost a model's time again.
             let known: Vec<bool> = self.read(|reader| {
                 let is_known = |key| reader.view.by_key(key).is_some();

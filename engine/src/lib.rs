@@ -37,6 +37,8 @@ mod consolidate;
 mod context;
 #[cfg(doctest)]
 mod doctests;
+#[cfg(feature = "encryption")]
+mod encryption;
 mod episodes;
 mod erasure;
 mod error;
@@ -48,6 +50,8 @@ mod listing;
 mod location;
 mod name;
 mod notes;
+#[cfg(feature = "s3")]
+mod object_storage;
 mod partition;
 mod recall;
 mod reminders;
@@ -84,8 +88,12 @@ pub use mnemolog_events::{
     Writer,
 };
 pub use mnemolog_index::{Explanation, Ranking, Signal};
+#[cfg(feature = "encryption")]
+pub use mnemolog_wal::{Key, KeyStore};
 pub use name::Name;
 pub use notes::{NoteBatch, Notes};
+#[cfg(feature = "s3")]
+pub use object_storage::ObjectStorage;
 pub use recall::{Hit, Query};
 pub use reminders::{Delivery, Subscription};
 pub use rules::Drift;

@@ -17,11 +17,30 @@ pub(crate) struct Location {
     pub poll: Duration,
     /// For how long settings are used without looking for a change.
     pub settings_ttl: Duration,
+    /// Whether the back end's locks keep out only this process, so that others can commit while
+    /// one is held; and whether each look at a head costs a request.
+    pub is_remote: bool,
+    /// The same back end, if it is a bucket.
+    #[cfg(feature = "s3")]
+    pub bucket: Option<Arc<wal::Bucket>>,
+}
+
+/// The path as the URL of a bucket, if it is one. Any other URL is refused, and not made a folder.
+pub(crate) fn bucket_url(path: &Path) -> Result<Option<&str>> {
+    let is_scheme = |scheme: &str| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric);
+    match path.to_str().and_then(|text| Some((text, text.split_once(":/")?.0))) {
+        Some((url, "s3")) if cfg!(feature = "s3") => Ok(Some(url)),
+        Some((_, "s3")) => Err(Error::invalid("this build lacks the `s3` feature")),
+        Some((_, scheme)) if is_scheme(scheme) => Err(Error::invalid(format!(
+            "a store is a folder or s3://bucket/prefix, and not a {scheme}: URL"
+        ))),
+        _ => Ok(None),
+    }
 }
 
 /// The path in a form that outlasts a change of the working folder.
 pub(crate) fn resolve(path: &Path, options: &Builder) -> Result<PathBuf> {
-    if options.simulated {
+    if options.simulated || bucket_url(path)?.is_some() {
         return Ok(path.into());
     }
     std::path::absolute(path).map_err(|error| Error::invalid(format!("the store's path: {error}")))
@@ -29,17 +48,50 @@ pub(crate) fn resolve(path: &Path, options: &Builder) -> Result<PathBuf> {
 
 pub(crate) fn open(options: &Builder) -> Result<Location> {
     let path = &options.path;
-    let create = options.log.create && !options.log.read_only;
-    let backend = match wal::open(path, wal::Options { create, ..options.log.clone() }) {
-        Err(wal::Error::Gone) => {
-            return Err(Error::not_found(format!("there is no store at {}", path.display())));
-        }
-        opened => opened?,
+    let log = wal::Options {
+        create: options.log.create && !options.log.read_only,
+        #[cfg(feature = "encryption")]
+        keys: options.open_keys()?,
+        ..options.log.clone()
     };
+    let opened = match bucket_url(path)? {
+        #[cfg(feature = "s3")]
+        Some(url) => in_bucket(url, &options.object_storage, log),
+        _ => in_folder(path, options.simulated, log),
+    };
+    match opened {
+        Err(wal::Error::Gone) => {
+            Err(Error::not_found(format!("there is no store at {}", path.display())))
+        }
+        opened => Ok(opened?),
+    }
+}
+
+fn in_folder(path: &Path, simulated: bool, log: wal::Options) -> wal::Result<Location> {
     Ok(Location {
-        backend,
-        agenda: (!options.simulated).then(|| path.join("agenda")),
+        backend: wal::open(path, log)?,
+        agenda: (!simulated).then(|| path.join("agenda")),
         poll: Duration::from_secs(1),
         settings_ttl: Duration::ZERO,
+        is_remote: false,
+        #[cfg(feature = "s3")]
+        bucket: None,
+    })
+}
+
+#[cfg(feature = "s3")]
+fn in_bucket(
+    url: &str,
+    storage: &crate::ObjectStorage,
+    log: wal::Options,
+) -> wal::Result<Location> {
+    let bucket = wal::Bucket::open(url, &storage.service(), storage.tuning, log)?;
+    Ok(Location {
+        backend: Arc::clone(&bucket) as _,
+        agenda: None,
+        poll: Duration::from_secs(1),
+        settings_ttl: Duration::from_secs(10),
+        is_remote: true,
+        bucket: Some(bucket),
     })
 }

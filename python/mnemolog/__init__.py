@@ -22,7 +22,7 @@ from ._errors import (
 )
 from ._native import VERSION as _VERSION
 from ._notes import NoteBatch
-from ._store import Store, Subscription, restore
+from ._store import Store, Subscription, restore, rotate_master_key
 from ._user import User
 from .results import Episode, Fact, Hit, Memory, Note, Reminder, Rule, Summary
 
@@ -56,6 +56,7 @@ __all__ = [
     "models",
     "restore",
     "results",
+    "rotate_master_key",
     "types",
 ]
 

@@ -16,7 +16,7 @@ from ._errors import BusyError
 from ._loop import wait_for
 from ._user import User
 from .results import Copied, Delivery, Hit, Receipt, Report, Salvaged, Stats
-from .types import Id, Path, RecallOptions, Seconds
+from .types import Id, KeyStore, MasterKey, ObjectStorage, Path, RecallOptions, Seconds
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -32,7 +32,8 @@ class Store:
     `fork`, and it can be pickled, which opens it again, if its models can be.
 
     Args:
-        path: The folder. By default `MNEMOLOG_STORE`, or else the command's own default.
+        path: The folder, or `s3://bucket/prefix`. By default `MNEMOLOG_STORE`, or else the
+            command's own default.
         embedder: One of `mnemolog.models`, a function from texts to vectors, or a LangChain
             embedder. `None` loads no model: recall goes by words and by supplied vectors.
         switch_embedder: Makes `embedder` the store's model, whatever that was.
@@ -44,6 +45,11 @@ class Store:
         cache_bytes: Caps the memory that open users' views take.
         lock_timeout: How long to wait for another writer of the same user.
         on_warning: Hears of what does not fail a call. By default, the `mnemolog` logger does.
+        keyring: Encrypts the store, with keys kept in this folder or bucket. By default
+            `MNEMOLOG_KEYRING`.
+        master_key: Wraps those keys. By default `MNEMOLOG_MASTER_KEY`.
+        key_store: Encrypts the store, with keys that a service keeps, in place of a keyring.
+        object_storage: How to reach `s3://` locations, where the `AWS_*` variables do not say.
     """
 
     def __init__(
@@ -62,6 +68,10 @@ class Store:
         cache_bytes: int = 256 << 20,
         lock_timeout: Seconds = 30,
         on_warning: Callable[[str], object] | None = None,
+        keyring: Path | None = None,
+        master_key: MasterKey | list[MasterKey] | None = None,
+        key_store: KeyStore | None = None,
+        object_storage: ObjectStorage | None = None,
     ) -> None:
         if path is None:
             path = os.environ.get("MNEMOLOG_STORE") or _native.default_path()
@@ -81,6 +91,10 @@ class Store:
             "chat_model": chat_model,
             "reranker": reranker,
             "token_counter": token_counter,
+            "keyring": keyring and _location(keyring),
+            "master_key": master_key,
+            "key_store": key_store,
+            "object_storage": object_storage,
         }
         chosen: Any = embedder
         if embedder == "default":
@@ -90,7 +104,8 @@ class Store:
             "no_embedder": embedder is None,
             "switch_embedder": switch_embedder,
         }
-        self._native = _native.Store(self.path, plain | given)
+        storage = _storage(keyring, master_key, key_store, object_storage)
+        self._native = _native.Store(self.path, plain | given | storage)
         _opened.add(self)
 
     def user(self, id: str) -> User:
@@ -228,13 +243,57 @@ _subscribed: set[Subscription] = set()
 """Keeps deliveries going when the caller holds neither the subscription nor its store."""
 
 
-def restore(backup: Path, to: Path, *, ledger: bytes | Literal["waived"]) -> Copied:
+def restore(
+    backup: Path,
+    to: Path,
+    *,
+    ledger: bytes | Literal["waived"],
+    keyring: Path | None = None,
+    master_key: MasterKey | list[MasterKey] | None = None,
+    key_store: KeyStore | None = None,
+    object_storage: ObjectStorage | None = None,
+) -> Copied:
     """Makes a new store from a backup, and erases from it all that a current `ledger` names.
 
     With `"waived"`, what was erased after the backup was made comes back.
     """
     current = None if ledger == "waived" else ledger
-    return Copied(_native.restore(_location(backup), _location(to), current, {}))
+    storage = _storage(keyring, master_key, key_store, object_storage)
+    return Copied(_native.restore(_location(backup), _location(to), current, storage))
+
+
+def rotate_master_key(
+    new_master_key: MasterKey,
+    *,
+    keyring: Path | None = None,
+    master_key: MasterKey | list[MasterKey] | None = None,
+    object_storage: ObjectStorage | None = None,
+) -> int:
+    """Puts a keyring under a new master key, and says how many keys it wrapped anew.
+
+    No log is rewritten. If it is interrupted, the same call finishes it.
+    """
+    storage = _storage(keyring, master_key, None, object_storage)
+    return _native.rotate_master_key(storage | {"new_master_key": new_master_key})
+
+
+def _storage(
+    keyring: Path | None,
+    master_key: MasterKey | list[MasterKey] | None,
+    key_store: KeyStore | None,
+    object_storage: ObjectStorage | None,
+) -> dict[str, Any]:
+    if key_store is None:
+        if keyring is None:
+            keyring = os.environ.get("MNEMOLOG_KEYRING") or None
+        if master_key is None:
+            master_key = [*filter(None, os.environ.get("MNEMOLOG_MASTER_KEY", "").split(","))]
+    return {
+        "keyring": keyring and _location(keyring),
+        "master_keys": [master_key] if isinstance(master_key, (str, bytes)) else master_key,
+        "key_store": key_store,
+        "object_storage": object_storage,
+    }
 
 
 def _location(path: Path) -> str:

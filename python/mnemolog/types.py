@@ -147,3 +147,36 @@ class Target(TypedDict, total=False):
     """Every memory, in any scope, that holds this text in any letter case."""
     all: bool
     """The whole user."""
+
+
+MasterKey: TypeAlias = str | bytes
+"""64 hexadecimal digits, or 32 bytes."""
+
+
+class KeyStore(Protocol):
+    """A service that keeps a 32-byte key for each user. An id says nothing about the user."""
+
+    def create(self, id: str, /) -> bytes:
+        """Makes a random key and stores it durably, or returns the one that the id has already."""
+
+    def get(self, id: str, /) -> bytes | None:
+        """The key, unless it was destroyed or never made."""
+
+    def destroy(self, id: str, /) -> object:
+        """Destroys the key for good, if it exists."""
+
+
+class ObjectStorage(TypedDict, total=False):
+    """How to reach and use `s3://` locations. What is left out comes from the `AWS_*` variables."""
+
+    endpoint: str
+    region: str
+    access_key_id: str
+    secret_access_key: str
+    session_token: str
+    staleness: Seconds
+    """Lets a read miss what other workers did within this time, and so make no request."""
+    cache_bytes: int
+    """Caps the memory for copies of objects."""
+    handover: Seconds
+    """How long after a write other workers check that its upkeep was done."""

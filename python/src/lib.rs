@@ -8,6 +8,7 @@ mod call;
 mod models;
 mod queries;
 mod results;
+mod storage;
 mod store;
 mod user;
 mod writes;
@@ -24,6 +25,8 @@ mod _native {
     use crate::models::Model;
     #[pymodule_export]
     use crate::results::{Fields, Stream};
+    #[pymodule_export]
+    use crate::storage::rotate_master_key;
     #[pymodule_export]
     use crate::store::{Store, Subscription, default_path, restore};
     #[pymodule_export]

@@ -71,7 +71,7 @@ fn builder(given: &Arguments<'_>) -> PyResult<Builder> {
             });
         });
     }
-    given.finish(builder)
+    given.finish(crate::storage::configure(builder, given)?)
 }
 
 #[pymethods]

@@ -203,6 +203,11 @@ pub trait Backend: Send + Sync {
     /// A board's markers, in ascending order.
     fn marks(&self, board: Board) -> Result<Vec<String>>;
 
+    /// A board's markers that sort no later than `last`, in ascending order.
+    fn marks_up_to(&self, board: Board, last: &str) -> Result<Vec<String>> {
+        Ok(self.marks(board)?.into_iter().take_while(|label| label.as_str() <= last).collect())
+    }
+
     /// The chain hash as it stood after `seq`, if the log is that long.
     fn chain_at(&self, head: &Head, seq: Seq) -> Result<Option<Hash>>;
 

@@ -29,7 +29,7 @@ pub(crate) struct Vault {
 
 fn locked() -> Error {
     let remedy = if cfg!(feature = "encryption") {
-        "open it with its keys"
+        "open it with its keys, or read-only to verify it or back it up"
     } else {
         "this build lacks the `encryption` feature"
     };

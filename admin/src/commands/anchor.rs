@@ -17,5 +17,5 @@ Example:
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result {
-    app.out.json_line(&app.existing_store()?.anchor()?)
+    app.out.json_line(&app.store_to_audit()?.anchor()?)
 }

@@ -1,6 +1,7 @@
 //! `mnemolog import`
 
 use std::collections::HashSet;
+use std::io::Read;
 use std::path::PathBuf;
 
 use mnemolog::{ErrorKind, Importer};
@@ -71,11 +72,19 @@ pub fn run(args: Args, app: &App) -> Result {
         _ => None,
     };
     let open = |path: &PathBuf| match path == "-" {
-        true => Input::stream("-", std::io::stdin().lock()),
-        false => Input::path(path),
+        // A stream is otherwise spooled to a file, in plain text.
+        _ if app.options.keyring.is_some() && !path.is_file() && !path.is_dir() => {
+            let mut bytes = Vec::new();
+            crate::arguments::reader(path)?
+                .read_to_end(&mut bytes)
+                .map_err(|error| Failure::of_file(path, error))?;
+            Ok(Input::bytes(&path.to_string_lossy(), bytes))
+        }
+        true => Ok(Input::stream("-", std::io::stdin().lock())?),
+        false => Ok(Input::path(path)?),
     };
     let job = Job {
-        inputs: args.files.iter().map(open).collect::<Result<_, _>>()?,
+        inputs: args.files.iter().map(open).collect::<Result<_>>()?,
         options: Options { date_order, encoding: args.encoding, scope: app.options.scope.clone() },
         into: args.into.as_deref(),
         default_user: app.options.user_id(),
@@ -83,7 +92,7 @@ pub fn run(args: Args, app: &App) -> Result {
 
     // A refused import must not leave a new store behind.
     let existing = app.store_if_any()?;
-    let judge = existing.clone().map_or_else(|| app.empty_store(app.builder()?), Ok)?;
+    let judge = existing.clone().map_or_else(|| app.empty_store(|builder| builder), Ok)?;
     let checked = job.check(judge.importer()).map_err(|it| it.advise("nothing was imported"))?;
     let skipped = job.explain(&checked);
     if args.dry_run {

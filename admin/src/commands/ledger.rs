@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let bytes = app.existing_store()?.ledger()?.to_bytes();
+    let bytes = app.store_to_audit()?.ledger()?.to_bytes();
     to_file(&args.to, |file| Ok(file.write_all(&bytes)?))?;
     app.out.one(&json!({ "bytes": bytes.len() }), |_| {
         format!("Copied the ledger to {}", args.to.display())

@@ -26,6 +26,7 @@ mod remember;
 mod reminder;
 mod replay;
 mod restore;
+mod rotate_key;
 mod rule;
 mod salvage;
 mod stats;
@@ -77,6 +78,7 @@ commands! {
     Ledger => ledger,
     Restore => restore,
     Policy => policy,
+    RotateKey => rotate_key,
     Embedder => embedder,
     Completions => completions,
 }

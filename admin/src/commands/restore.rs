@@ -17,10 +17,10 @@ Example:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The folder that `backup` wrote; the new store goes where --store says
+    /// The folder or s3:// URL that `backup` wrote; the new store goes where --store says
     #[arg(value_name = "BACKUP")]
     backup: PathBuf,
-    /// The current ledger: a file that `ledger` wrote, or the old store's folder
+    /// The current ledger: a file that `ledger` wrote, or the old store
     #[arg(long, value_name = "PATH")]
     ledger: Option<PathBuf>,
     /// Go without a ledger. What was erased after the backup was made comes back
@@ -53,7 +53,7 @@ pub fn run(args: Args, app: &App) -> Result {
 }
 
 fn read_ledger(path: &Path, app: &App) -> Result<Ledger> {
-    if path.is_dir() {
+    if path.is_dir() || path.starts_with("s3:") {
         return Ok(app.builder()?.read_only(true).open(path)?.ledger()?);
     }
     let bytes = std::fs::read(path).map_err(|error| Failure::of_file(path, error))?;

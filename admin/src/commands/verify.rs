@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let store = app.existing_store()?;
+    let store = app.store_to_audit()?;
     let spinner = progress::spinner("Verifying");
     let report = match (args.anchor, args.receipt) {
         (Some(path), _) => store.verify_anchor(&read_anchor(&path)?)?,

@@ -7,6 +7,7 @@ mod audit;
 mod docs;
 mod erasure;
 mod journey;
+mod keys;
 mod manners;
 mod shell;
 mod transfer;

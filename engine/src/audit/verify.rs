@@ -75,6 +75,9 @@ impl Report {
     }
 
     fn name_users(mut self, shared: &Shared) -> Self {
+        if shared.backend().is_locked() {
+            self.note(None, false, "with no keys, chains and checksums were checked, but not contents or the erasures of single memories");
+        }
         for finding in &mut self.findings {
             let partition = finding.log.as_ref().and_then(|log| log.parse().ok());
             let partition = partition.filter(|partition| *partition > PartitionId::SETTINGS);
@@ -124,7 +127,7 @@ impl Store {
     fn check_erasure(&self, erasure: &Erasure, report: &mut Report, strict: bool) -> Result<()> {
         let (shared, partition) = (self.shared()?, erasure.partition());
         report.erasures += 1;
-        let is_done = || match (&erasure.records, self.owner_of(partition)?) {
+        let is_done_by_view = || match (&erasure.records, self.owner_of(partition)?) {
             (_, None) => Ok(true),
             (None, Some(_)) => Ok(false),
             (Some(_), Some(user)) => user.read(|reader| {
@@ -135,6 +138,13 @@ impl Store {
                 Ok(!present(reader, erasure)?.iter().any(remains))
             }),
         };
+        let is_done =
+            || match shared.backend().is_locked() {
+                // With no key there is no view, and only the erasure of a whole user shows.
+                true => Ok(erasure.records.is_some()
+                    || unless_gone(shared.settled_head(partition))?.is_none()),
+                false => is_done_by_view(),
+            };
         if report.unless_damaged(partition, is_done())? != Some(false) {
             return Ok(());
         }
@@ -182,6 +192,9 @@ fn check_contents(shared: &Shared, partition: PartitionId) -> Result<Report> {
         (head, backend.segments(&head)?)
     };
     let mut report = Report { records: head.seq.0.into(), ..Report::default() };
+    if backend.is_locked() {
+        return Ok(report);
+    }
     let mut links = Links::default();
     for segment in &segments {
         let records = backend.read(&head, segment.number, None)?;

@@ -41,7 +41,7 @@ impl Erasure {
 
     /// The label of the marker that stands until the erasure is finished.
     pub fn marker(&self) -> String {
-        format!("{}-{}", self.partition(), self.id)
+        format!("{}-{}-{}", self.partition(), self.id, self.at.max(0))
     }
 
     pub fn receipt(&self, purged: bool) -> Receipt {

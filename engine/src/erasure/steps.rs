@@ -11,6 +11,9 @@ use crate::error::unless_gone;
 use crate::partition::{Locked, Reader};
 use crate::shared::Shared;
 
+/// An hour, in microseconds.
+const ABANDONED_AFTER: i64 = 3_600_000_000;
+
 impl Shared {
     /// Does a step of an erasure, with the store's reserve if the disk is full.
     pub(crate) fn even_if_full<T>(&self, mut step: impl FnMut() -> Result<T>) -> Result<T> {
@@ -90,9 +93,13 @@ pub(super) fn finish(locked: &Locked<'_>) -> Result<()> {
     let prefix = format!("{}-", locked.id());
     let mut erasures = Vec::new();
     for marker in shared.backend().marks(Board::Erasing)? {
-        let Some(id) = marker.strip_prefix(&prefix) else { continue };
+        let Some(rest) = marker.strip_prefix(&prefix) else { continue };
+        let (id, at) = rest.split_once('-').unwrap_or((rest, ""));
+        let age = shared.now().as_microsecond().saturating_sub(at.parse().unwrap_or(0));
         match ledger::find(shared, id)? {
             Some(erasure) => erasures.push(erasure),
+            // In a bucket, another worker may be about to write the ledger.
+            None if shared.location.is_remote && age < ABANDONED_AFTER => {}
             // It never reached the ledger, so it never began.
             None => shared.backend().unmark(Board::Erasing, &marker)?,
         }

@@ -53,6 +53,12 @@ impl Locked<'_> {
 
     /// Commits what `decide` pushes as one frame.
     pub fn write<T>(&self, mut decide: impl FnMut(&mut Txn<'_>) -> Result<T>) -> Result<T> {
+        if let Some((decided, expected, drafts)) = self.presume(&mut decide) {
+            match self.commit(&expected, drafts) {
+                Err(error) if error.is_stale() => {}
+                committed => return committed.map(|()| decided),
+            }
+        }
         // A back end whose locks exclude only this process refuses a commit that lost a race.
         retry_stale(|| {
             let (decided, expected, drafts) = self.read(|reader| {
@@ -65,6 +71,20 @@ impl Locked<'_> {
             }
             Ok(decided)
         })
+    }
+
+    /// Decides on the head as last seen, where asking for it costs a request. Only a commit proves
+    /// that head right, so any other outcome must be decided again.
+    fn presume<T>(
+        &self,
+        decide: impl FnOnce(&mut Txn<'_>) -> Result<T>,
+    ) -> Option<(T, Head, Vec<wal::Draft>)> {
+        let head = self.shared.backend().presumed_head(self.id())?;
+        let state = self.partition.at_least(&head)?;
+        let reader = Reader::new(self.shared, self.user, &state);
+        let mut txn = Txn::new(&reader);
+        let decided = decide(&mut txn).ok()?;
+        (!txn.is_empty()).then(|| (decided, state.head, txn.into_drafts()))
     }
 
     /// Removes the bodies of every ended record, and of `again`, whose purge may be half done.
@@ -82,7 +102,11 @@ impl Locked<'_> {
             Ok(!ended.is_empty())
         })?;
         if purged {
-            self.shared.even_if_full(|| self.write(|txn| txn.push(Event::Purged)))?;
+            // In a bucket, another worker may have ended more meanwhile, and then says this itself.
+            let say_so = |txn: &mut Txn<'_>| {
+                txn.view.unpurged().is_empty().then(|| txn.push(Event::Purged)).transpose()
+            };
+            self.shared.even_if_full(|| self.write(say_so))?;
             if let Err(error) = self.publish() {
                 tracing::debug!(%error, "index files are left to the compaction thread");
             }

@@ -35,9 +35,10 @@ pub(super) fn mark(reader: &Reader<'_>, at: Option<Timestamp>) -> Result<()> {
 
 /// The logs with markers that are due, the longest due first, and those markers' times.
 pub(super) fn due(shared: &Shared) -> Result<Vec<(PartitionId, Vec<Timestamp>)>> {
-    let (labels, now) = (shared.backend().marks(Board::Due)?, shared.now());
+    let now = shared.now();
+    let labels = shared.backend().marks_up_to(Board::Due, &label(PartitionId(u128::MAX), now))?;
     let (mut due, mut places) = (Vec::new(), HashMap::new());
-    for (partition, at) in labels.iter().filter_map(|it| parse(it)).take_while(|it| it.1 <= now) {
+    for (partition, at) in labels.iter().filter_map(|it| parse(it)) {
         let place = *places.entry(partition).or_insert(due.len());
         if place == due.len() {
             due.push((partition, Vec::new()));
@@ -57,6 +58,14 @@ pub(super) fn remove(shared: &Shared, partition: PartitionId, times: &[Timestamp
 /// Sets a user's marker from their log alone.
 pub(crate) fn remark(user: &User) -> Result<()> {
     settle(user, &[])
+}
+
+/// In a bucket, another worker may take a due marker for stale between its setting and the commit.
+pub(crate) fn remark_if_near(user: &User) -> Result<()> {
+    user.read(|reader| {
+        let wake = reader.view.table::<ReminderTable>().wake(reader.now);
+        mark(reader, wake.filter(|at| at.duration_since(reader.now).as_secs() < 60))
+    })
 }
 
 /// Replaces the markers for these times with the one that is now needed. The commit before it

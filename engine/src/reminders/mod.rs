@@ -6,7 +6,7 @@ mod schedule;
 mod subscription;
 
 pub use delivery::Delivery;
-pub(crate) use markers::remark;
+pub(crate) use markers::{remark, remark_if_near};
 use mnemolog_events::{
     Detail, Ending, Entry, Episode, Event, Id, Memory, RecordKind, Reminder, ReminderChange, Seq,
     Timestamp, Trigger,

@@ -13,6 +13,8 @@ use crate::{Error, Result, Store};
 
 /// Other processes set reminders too, and cannot wake this one.
 const POLL: Duration = Duration::from_millis(500);
+/// In a bucket, each look is a listing that is paid for.
+const REMOTE_POLL: Duration = Duration::from_secs(5);
 
 /// A thread that delivers due reminders. Dropping this tells it to stop.
 #[derive(Debug)]
@@ -47,10 +49,11 @@ impl Store {
         lease_end(self.shared()?.now(), lease)?;
         let (running, stopped) = crossbeam_channel::bounded(0);
         let store = self.clone();
+        let poll = if self.shared()?.location.is_remote { REMOTE_POLL } else { POLL };
         let run = move || {
             loop {
                 let delivered = store.deliver_round(lease, &stopped, &mut handle);
-                let pause = if store.or_warn(delivered) { Duration::ZERO } else { POLL };
+                let pause = if store.or_warn(delivered) { Duration::ZERO } else { poll };
                 if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }

@@ -144,6 +144,9 @@ fn index(user: &User) -> Result<Next> {
         locked.index()?;
         Ok(locked.shared.backend().tidy(locked.id())?)
     })?;
+    if user.shared()?.location.is_remote {
+        crate::reminders::remark_if_near(user)?;
+    }
     Ok(Next::Idle)
 }
 

@@ -2,6 +2,8 @@
 
 mod agenda;
 mod jobs;
+#[cfg(feature = "s3")]
+mod rota;
 mod shelf;
 mod shift;
 mod worker;
@@ -33,6 +35,8 @@ impl Store {
             outcome = outcome.clone().and(done.map(drop));
             Ok(())
         })?;
+        #[cfg(feature = "s3")]
+        rota::take_turn(self, &Slice::WHOLE)?;
         outcome
     }
 }

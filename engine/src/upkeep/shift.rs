@@ -40,7 +40,10 @@ pub(super) struct Shift<'a> {
 impl Shift<'_> {
     /// Takes in new work and does what is due, for a few seconds at most. Says if there was any.
     pub fn round(&mut self) -> Result<bool> {
-        if let Err(error) = erasure::finish_all(self.shared) {
+        // In a bucket, the rota does this.
+        if !self.shared.location.is_remote
+            && let Err(error) = erasure::finish_all(self.shared)
+        {
             self.shared.report_failure("erase", &error);
         }
         let mut worked = self.empty_inbox()?;

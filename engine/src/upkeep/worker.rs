@@ -91,8 +91,12 @@ impl Thread {
         let poll = self.shared.location.poll;
         let mut next_shift = Instant::now();
         self.fetch_model();
+        #[cfg(feature = "s3")]
+        let mut rota = super::rota::Rota::join();
         self.pause(SETTLE);
         while !self.is_stopping() {
+            #[cfg(feature = "s3")]
+            rota.take_turn_if_due(&self.store, &self.shared, &self.stopping);
             if Instant::now() >= next_shift || self.is_marked() {
                 match self.shift() {
                     Ok(Some(rest)) => next_shift = Instant::now() + rest,

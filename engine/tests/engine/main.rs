@@ -4,9 +4,13 @@
 
 mod audit;
 mod backup;
+#[cfg(feature = "s3")]
+mod bucket;
 #[cfg(feature = "http")]
 mod chat;
 mod consolidation;
+#[cfg(feature = "encryption")]
+mod encryption;
 mod episodes;
 mod erasure;
 mod facts;

@@ -283,15 +283,21 @@ impl Client {
         })
     }
 
-    /// The first `limit` names under a folder, without the folder, in ascending order.
-    pub fn list_some(&self, folder: &str, limit: usize) -> Result<Vec<String>> {
+    /// The names under a folder, without the folder, in ascending order: `limit` at most, and none
+    /// after `last`.
+    pub fn list_some(&self, folder: &str, limit: usize, last: Option<&str>) -> Result<Vec<String>> {
         let path = self.path(folder);
         let skipped = if path.as_ref().is_empty() { 0 } else { path.as_ref().len() + 1 };
         let name = move |meta: object_store::ObjectMeta| {
             meta.location.as_ref().get(skipped..).unwrap_or_default().to_owned()
         };
-        let mut names: Vec<String> = self
-            .run(folder, |store| store.list(Some(&path)).take(limit).map_ok(name).try_collect())?;
+        let last = last.map(String::from);
+        let wanted = move |name: &String| {
+            std::future::ready(Ok(last.as_ref().is_none_or(|last| name <= last)))
+        };
+        let mut names: Vec<String> = self.run(folder, |store| {
+            store.list(Some(&path)).take(limit).map_ok(name).try_take_while(wanted).try_collect()
+        })?;
         names.retain(|name| !name.is_empty());
         names.sort_unstable();
         Ok(names)
@@ -306,7 +312,7 @@ impl Client {
     }
 
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        self.list_some(folder, usize::MAX)
+        self.list_some(folder, usize::MAX, None)
     }
 }
 

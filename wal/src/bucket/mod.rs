@@ -289,6 +289,13 @@ impl Backend for Bucket {
         }
     }
 
+    fn marks_up_to(&self, board: Board, last: &str) -> Result<Vec<String>> {
+        match board {
+            Board::Inbox => Ok(self.inbox.lock().range(..=last.to_owned()).cloned().collect()),
+            _ => self.client.list_some(board.folder(), usize::MAX, Some(last)),
+        }
+    }
+
     fn chain_at(&self, head: &Head, seq: Seq) -> Result<Option<Hash>> {
         self.reading(head, |log| log.chain_at(head, seq))
     }

@@ -29,7 +29,9 @@ impl Bucket {
             || Error::Invalid(format!("{url} already holds a store; copy to a new prefix"));
         let identity = match read_format(&client)? {
             Some(identity) => Some(identity),
-            None if client.list_some("", 100)?.iter().all(|name| is_scaffolding(name)) => None,
+            None if client.list_some("", 100, None)?.iter().all(|name| is_scaffolding(name)) => {
+                None
+            }
             None => {
                 let foreign = || {
                     Error::Invalid(format!(

@@ -70,7 +70,7 @@ impl Bucket {
                 due: i64::from_str_radix(due, 16).ok()?,
             })
         };
-        let (names, now) = (self.client.list_some("inbox", PAGE)?, self.options.clock.now());
+        let (names, now) = (self.client.list_some("inbox", PAGE, None)?, self.options.clock.now());
         Ok(names.iter().filter_map(parse).filter(|marker| marker.due <= now).collect())
     }
 
