@@ -242,7 +242,8 @@ impl Backend for Folder {
             self.recovered.lock().insert(partition, (stored, survey.end));
             survey.end
         } else {
-            self.with_room(|| log.repair(&survey))?
+            // A new HEAD needs room, and without one nothing can be read or erased.
+            reserve::entitled(|| self.with_room(|| log.repair(&survey)))?
         };
         self.report(log.findings(stored, &survey));
         Ok(head)
