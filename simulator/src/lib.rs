@@ -8,6 +8,7 @@
 //! store never overlap. The tests with real processes and threads cover that.
 
 mod beliefs;
+mod gossip;
 mod machine;
 mod model;
 mod op;
@@ -17,6 +18,7 @@ mod simulation;
 mod tally;
 mod word;
 
+pub use gossip::Gossip;
 pub use op::{Draft, Fault, Op, Step, Target, Write};
 pub use script::{Failure, Script};
 pub use simulation::Simulation;

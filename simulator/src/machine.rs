@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 use mnemolog::wal::{Clock, Fs, Options, SimClock, SimFs, SimRandom};
 use mnemolog::{Builder, Store, Timestamp};
 
-use crate::{Checked, Fault, Word, WordEmbedder, ensure};
+use crate::{Checked, Fault, Gossip, Word, WordEmbedder, ensure};
 
 pub const PROCESSES: usize = 3;
 
@@ -52,8 +52,8 @@ impl Machine {
         mnemolog_events::time::from_micros(self.clock.now())
     }
 
-    /// The last process has no embedder and next to no cache, so that others must fill in its
-    /// vectors, and it loads a view at almost every call.
+    /// Only the first process has a chat model. The last has no embedder and no cache, so that
+    /// others must fill in its vectors, and it loads a view whenever it turns to another user.
     pub fn builder(&self, process: usize) -> Builder {
         let builder = Store::builder().background(false).lock_timeout(Duration::ZERO);
         let builder = builder.simulate(Options {
@@ -63,10 +63,10 @@ impl Machine {
             segment_bytes: self.segment_bytes,
             ..Options::default()
         });
-        if process == PROCESSES - 1 {
-            builder.no_embedder().cache_bytes(0)
-        } else {
-            builder.embedder(WordEmbedder)
+        match process {
+            0 => builder.embedder(WordEmbedder).chat_model(Gossip),
+            1 => builder.embedder(WordEmbedder),
+            _ => builder.no_embedder().cache_bytes(0),
         }
     }
 

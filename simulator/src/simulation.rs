@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use fastrand::Rng;
-use mnemolog::{ErrorKind, Id, Ledger, Store, Timestamp, User};
+use mnemolog::{ErrorKind, Id, Ledger, Memory, Store, Timestamp, User};
 
 use crate::beliefs::Beliefs;
 use crate::machine::{Machine, PROCESSES};
@@ -283,6 +283,8 @@ impl Simulation {
         let Some(sight) = self.excuse(Sight::of(handle, probe))? else { return Ok(None) };
         self.tally.add("comparisons with the model", 1);
         self.tally.add("derived memories seen", sight.derived.len());
+        let is_gossip = |memory: &&Memory| Word::all_in(&memory.text).len() > memory.sources.len();
+        self.tally.add("uncited quotations seen", sight.derived.iter().filter(is_gossip).count());
         self.users[user].compare(&sight, self.machine.now()).map(|()| Some(sight))
     }
 

@@ -1,24 +1,35 @@
 //! Erasure while other work on the same memories is under way.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, Barrier};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
 use std::thread;
 
-use mnemolog::models::{Embedder, ModelError};
-use mnemolog::{Episode, ErrorKind, Forget, Kind, Note, Query};
-use mnemolog_simulator::{Draft, Word, WordEmbedder};
+use mnemolog::models::{ChatModel, ChatRequest, Embedder, ModelError};
+use mnemolog::{Episode, ErrorKind, Forget, Kind, Note, Query, User};
+use mnemolog_simulator::{Draft, Gossip, Word, WordEmbedder};
 
 use crate::folder::{all_of, assert_gone, eventually, small_segments};
 
 const SECRET: Word = Word(102);
 
-/// Stops in its nth call that is given the secret, between two meetings at the barrier.
-struct Stalling {
-    calls_left: AtomicU32,
-    barrier: Arc<Barrier>,
+/// A model that erases in the middle of its nth call that is given the secret. That could not
+/// return if a lock were held across the call.
+struct Meddling {
+    calls_left: AtomicI32,
+    user: User,
+    forget: Forget,
 }
 
-impl Embedder for Stalling {
+impl Meddling {
+    fn hear(&self, text: &str) {
+        let has_secret = Word::all_in(text).contains(&SECRET);
+        if has_secret && self.calls_left.fetch_sub(1, Ordering::SeqCst) == 1 {
+            self.user.forget(self.forget.clone()).unwrap();
+        }
+    }
+}
+
+impl Embedder for Meddling {
     fn name(&self) -> &str {
         WordEmbedder.name()
     }
@@ -28,33 +39,49 @@ impl Embedder for Stalling {
     }
 
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
-        let has_secret = texts.iter().any(|text| Word::all_in(text).contains(&SECRET));
-        if has_secret && self.calls_left.fetch_sub(1, Ordering::SeqCst) == 1 {
-            self.barrier.wait();
-            self.barrier.wait();
-        }
+        self.hear(&texts.concat());
         WordEmbedder.embed(texts)
+    }
+}
+
+impl ChatModel for Meddling {
+    fn name(&self) -> &str {
+        Gossip.name()
+    }
+
+    fn complete(&self, request: &ChatRequest) -> Result<String, ModelError> {
+        self.hear(&request.prompt);
+        Gossip.complete(request)
     }
 }
 
 #[test]
 fn what_a_model_was_working_on_during_an_erasure_is_never_stored() {
-    // The first call is for the episode's vector, and the second for the fact learned from it.
-    for (call, whole_user) in [(1, false), (2, false), (1, true), (2, true)] {
-        let folder = tempfile::tempdir().unwrap();
-        let user = small_segments().no_embedder().open(&folder).unwrap().user("ana").unwrap();
-        let id = user.remember(Draft::new(SECRET).episode()).unwrap();
-        let barrier = Arc::new(Barrier::new(2));
-        let stalling = Stalling { calls_left: call.into(), barrier: Arc::clone(&barrier) };
-        let worker = small_segments().embedder(stalling).open(&folder).unwrap();
+    for whole_user in [false, true] {
+        for call in 1.. {
+            let folder = tempfile::tempdir().unwrap();
+            let store = small_segments().no_embedder().open(&folder).unwrap();
+            let mut policy = store.policy().unwrap();
+            policy.reflect_at = 10;
+            store.set_policy(policy).unwrap();
+            let user = store.user("ana").unwrap();
+            let turn = |word| Draft::new(word).episode().session("monday");
+            let ids = user.remember_all([Word(99), SECRET].map(turn)).unwrap();
+            let forget = if whole_user { Forget::all() } else { ids[1].into() };
+            let model = Arc::new(Meddling { calls_left: call.into(), user, forget });
+            let options = small_segments().embedder(Arc::clone(&model));
+            let worker = options.chat_model(Arc::clone(&model)).open(&folder).unwrap();
 
-        let upkeep = thread::spawn(move || worker.upkeep());
-        barrier.wait();
-        user.forget(if whole_user { Forget::all() } else { id.into() }).unwrap();
-        barrier.wait();
+            worker.upkeep().unwrap();
+            worker.consolidate().unwrap();
 
-        upkeep.join().unwrap().unwrap();
-        assert_gone(folder.path(), SECRET);
+            if model.calls_left.load(Ordering::SeqCst) > 0 {
+                // Vectors, facts, verdicts, a summary and an insight.
+                assert!(call > 5, "the models heard the secret only {} times", call - 1);
+                break;
+            }
+            assert_gone(folder.path(), SECRET);
+        }
     }
 }
 

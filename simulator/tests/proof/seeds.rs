@@ -25,6 +25,7 @@ fn the_store_agrees_with_the_model_whatever_fails() {
         "restore",
         "refusals",
         "derived memories seen",
+        "uncited quotations seen",
         "searches for a purged word",
         "crashes within a call",
         "calls failed by a sync",
