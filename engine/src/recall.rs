@@ -67,7 +67,7 @@ impl Query {
         self
     }
 
-    /// Compares the query with every vector. Otherwise, past 16,384 memories, it is compared
+    /// Compares the query with every vector. Otherwise, past 4,096 memories, it is compared
     /// with a shortlist.
     pub fn exact(mut self) -> Self {
         self.ranking.exact = true;

@@ -259,7 +259,7 @@ impl View {
     }
 
     #[inline]
-    fn segment(&self, position: usize) -> Segment<'_> {
+    pub(crate) fn segment(&self, position: usize) -> Segment<'_> {
         let file = self.sealed.get(position);
         file.map_or(Segment::Tail(&self.tail), |it| Segment::Sealed(it.contents(), it.sets()))
     }

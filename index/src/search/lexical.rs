@@ -161,6 +161,12 @@ impl<'a> Lexical<'a> {
         bits.fold(0, |set, (bit, _)| set | 1 << bit)
     }
 
+    /// The query's own words, unless it has none or no memory can have them all.
+    pub fn all_words(&self) -> Option<TermSet> {
+        let words = self.terms_for(Purpose::Word) | self.terms_for(Purpose::Date);
+        (words != 0 && self.unknown.is_empty()).then_some(words)
+    }
+
     pub fn weight_of(&self, mut terms: TermSet) -> f32 {
         let mut weight = 0.0;
         while let Some(term) = self.terms.get(terms.trailing_zeros() as usize) {

@@ -218,9 +218,21 @@ impl View {
     ) -> Vec<Scored> {
         let mut scored = score::relevance(search, evidence, members);
         let best = scored.iter().map(|(shares, _)| shares.total()).fold(0.0, f32::max);
-        let mut order = Vec::with_capacity(members.len());
+        let scale = if best > 1e-6 { best.recip() } else { 1.0 };
+        let mut leaders =
+            Top::new(if search.ranking.floor > 0.0 { members.len() } else { search.limit });
+        scored.iter().for_each(|(shares, _)| leaders.push(Ranked::new(shares.total() * scale, 0)));
+        // Standing cannot lift a memory that is further than this behind the last of the leaders.
+        let lift: f32 = score::STANDING.iter().map(|&it| search.ranking.weight_of(it)).sum();
+        let least =
+            leaders.into_unsorted().into_iter().min().map_or(0.0, Ranked::score) - lift - 1e-4;
+
+        let mut order = Vec::new();
         for (index, (member, (shares, _))) in members.iter().zip(&mut scored).enumerate() {
-            shares.scale_relevance(if best > 1e-6 { best.recip() } else { 1.0 });
+            if shares.total() * scale < least {
+                continue;
+            }
+            shares.scale_relevance(scale);
             for (signal, share) in score::standing(self, search, member.seq) {
                 shares.set(signal, share);
             }
@@ -246,7 +258,7 @@ impl Evidence<'_> {
     }
 
     fn relevance(&self, seq: u32, terms: TermSet) -> f32 {
-        let cosine = self.semantic.as_ref().and_then(|semantic| semantic.cosine(seq));
+        let cosine = self.semantic.as_ref().and_then(|it| Some(it.cosine(&it.chunks(seq)?)));
         let coverage = self.lexical.coverage(terms, self.dated_share(seq) > 0.0);
         coverage.max(cosine.unwrap_or(0.0)).min(1.0)
     }

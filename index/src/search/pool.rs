@@ -1,10 +1,12 @@
 //! The memories that are scored: the nominees, and the turns around the best of them.
 
+use std::cell::Cell;
+
 use mnemolog_events::RecordKind;
 
 use super::allowed::Allowed;
 use crate::View;
-use crate::layout::Row;
+use crate::layout::{Row, U16};
 
 /// How many turns to each side of a memory bear on it.
 pub const REACH: usize = 3;
@@ -17,6 +19,8 @@ const WINDOW: u32 = 64;
 pub struct Member<'a> {
     pub seq: u32,
     pub row: &'a Row,
+    /// In words.
+    pub length: u16,
     /// Whether the member before it in the pool is the turn before it in its conversation.
     pub follows: bool,
 }
@@ -25,16 +29,28 @@ pub struct Pool<'a> {
     view: &'a View,
     allowed: &'a Allowed,
     members: Vec<Member<'a>>,
+    /// The segment that was read last, which mostly holds the next record too.
+    near: Cell<(u32, &'a [Row], &'a [U16])>,
 }
 
 impl<'a> Pool<'a> {
     pub fn new(view: &'a View, allowed: &'a Allowed) -> Self {
-        Self { view, allowed, members: Vec::with_capacity(1024) }
+        Self { view, allowed, members: Vec::with_capacity(1024), near: Cell::default() }
     }
 
+    #[inline]
     fn member(&self, seq: u32) -> Option<Member<'a>> {
-        let record = self.allowed.contains(seq).then(|| self.view.record(seq))??;
-        Some(Member { seq, row: record.row, follows: false })
+        if !self.allowed.contains(seq) {
+            return None;
+        }
+        let (first, rows, _) = self.near.get();
+        if seq.wrapping_sub(first) as usize >= rows.len() {
+            let segment = self.view.segment(self.view.position_of(seq));
+            self.near.set((segment.first(), segment.rows(), segment.lengths()));
+        }
+        let (first, rows, lengths) = self.near.get();
+        let index = seq.wrapping_sub(first) as usize;
+        Some(Member { seq, row: rows.get(index)?, length: lengths[index].get(), follows: false })
     }
 
     /// Adds a memory if it is allowed, with up to `reach` turns to each side.

@@ -8,22 +8,29 @@ use super::{Evidence, Explanation, Search, Signal};
 use crate::View;
 use crate::text::Traits;
 
-const WORDS: f32 = 1.6;
+const WORDS: f32 = 1.0;
+/// For having every word of the query, so that a search for a word finds it before its neighbours.
+const WHOLE: f32 = 1.5;
 const MEANING: f32 = 1.7;
 /// Of the match of the turn before, if that asks a question.
 const ANSWERED: f32 = 1.3;
 /// Of the match of the turn after, which often repeats what it replies to.
-const ECHOED: f32 = 0.45;
+const ECHOED: f32 = 0.6;
 /// Of the best match within reach.
 const NEARBY: f32 = 2.3;
 /// Of the query's words that it and the two turns to each side have between them.
 const PASSAGE: f32 = 1.4;
+/// Past this many words, not counting stop words, a turn gains less from its neighbours.
+const SHORT_TURN: f32 = 40.0;
 const SESSION: f32 = 1.6;
 const SPEAKER: f32 = 2.1;
 const DATE: f32 = 4.0;
 const FORMS: [(u8, f32); 3] = [(Traits::TIME, 1.7), (Traits::NUMBER, 0.8), (Traits::NAME, 1.4)];
+const FORM: f32 = 1.0;
 const FIRSTHAND: f32 = 2.3;
 const PERSONAL: f32 = 0.9;
+/// The share of those two that a turn keeps when it does not match at all.
+const UNMATCHED: f32 = 0.4;
 const FACTS: f32 = 0.5;
 /// The share of its relevance that an outdated memory loses.
 const OUTDATED: f32 = 0.3;
@@ -47,19 +54,22 @@ pub fn relevance(
     members: &[Member<'_>],
 ) -> Vec<(Explanation, TermSet)> {
     let lexical = &evidence.lexical;
-    if let Some(semantic) = &evidence.semantic {
-        members.iter().for_each(|member| semantic.prefetch(member.seq));
-    }
+    // The vectors are on their way while the words are matched.
+    let semantic = evidence.semantic.as_ref();
+    let chunks: Vec<_> = members.iter().map(|it| semantic?.chunks(it.seq)).collect();
     let matched: Vec<Matched> = members.iter().map(|it| lexical.matched(it.seq)).collect();
-    let own = own_matches(search, evidence, members, &matched);
+    let likenesses = chunks.iter().map(|it| Some(semantic?.likeness(it.as_ref()?))).collect();
+    let own = own_matches(&matched, likenesses, search.ranking.uses(Signal::Words));
 
+    let all_words = lexical.all_words();
     let first_speaker = lexical.terms_for(Purpose::Speaker { first: true });
     let speakers = first_speaker | lexical.terms_for(Purpose::Speaker { first: false });
     let covered = |matched: &[Matched]| {
         lexical.weight_of(matched.iter().fold(0, |all, it| all | it.terms) & !speakers)
     };
     let passages = (0..members.len()).map(|index| covered(&matched[around(members, index, 2)]));
-    let passages = relative(passages.collect());
+    let passages: Vec<f32> = passages.collect();
+    let best_passage = greatest(&passages);
     let mut sessions = Vec::with_capacity(members.len());
     let same_session = |a: &Member<'_>, b: &Member<'_>| {
         b.follows || (a.row.session.get() == b.row.session.get() && a.row.session.get() != 0)
@@ -68,7 +78,7 @@ pub fn relevance(
         let range = sessions.len()..sessions.len() + session.len();
         sessions.resize(range.end, covered(&matched[range]));
     }
-    let sessions = relative(sessions);
+    let best_session = greatest(&sessions);
 
     let shares = members.iter().enumerate().map(|(index, member)| {
         let (this, terms) = (own[index], matched[index].terms);
@@ -76,19 +86,26 @@ pub fn relevance(
         let mut add = |signal, value: f32| {
             shares.set(signal, value * search.ranking.weight_of(signal));
         };
-        // A memory without a vector is judged by its words twice.
-        let words = WORDS + if this.meaning.is_none() { MEANING } else { 0.0 };
-        add(Signal::Words, words * (this.words - this.names));
+        // Beside memories that have a vector, one that has none is judged by its words twice.
+        let lacks_vector = evidence.semantic.is_some() && this.meaning.is_none();
+        let words = if lacks_vector { WORDS + MEANING } else { WORDS };
+        let is_whole = all_words.is_some_and(|all| terms & all == all);
+        add(Signal::Words, words * (this.words - this.names) + WHOLE * f32::from(is_whole));
         add(Signal::Meaning, MEANING * this.meaning.unwrap_or(0.0));
-        add(Signal::Neighbours, neighbours(members, &own, index) + PASSAGE * passages[index]);
-        add(Signal::Session, SESSION * sessions[index]);
+        // A short turn takes its meaning from those around it. A long one stands by itself.
+        let alone = NEARBY * this.both + PASSAGE * covered(&matched[index..=index]) / best_passage;
+        let in_context =
+            neighbours(members, &own, index) + PASSAGE * passages[index] / best_passage;
+        let dependence = SHORT_TURN / f32::from(member.length).max(SHORT_TURN);
+        add(Signal::Neighbours, alone + (in_context - alone) * dependence);
+        add(Signal::Session, SESSION * sessions[index] / best_session);
         let named = [speakers, first_speaker].map(|it| f32::from(terms & it != 0));
         add(Signal::Speaker, SPEAKER * (named[0] + named[1]) / 2.0);
         add(Signal::Date, DATE * evidence.dated_share(member.seq));
-        add(Signal::Form, form(member, evidence.question.wants));
+        add(Signal::Form, FORM * form(member, evidence.question.wants));
         // This grows with its own match, so that it cannot lift a turn that is beside the point.
         let firsthand = firsthand(member, evidence.question.is_to_assistant);
-        add(Signal::Firsthand, firsthand * (0.3 + 0.7 * this.both));
+        add(Signal::Firsthand, firsthand * (UNMATCHED + (1.0 - UNMATCHED) * this.both));
         add(Signal::Facts, FACTS * evidence.route(member.seq));
         // Its weight is already in that of its terms.
         shares.set(Signal::Entities, words * this.names);
@@ -101,17 +118,10 @@ pub fn relevance(
     shares.collect()
 }
 
-fn own_matches(
-    search: &Search<'_>,
-    evidence: &Evidence<'_>,
-    members: &[Member<'_>],
-    matched: &[Matched],
-) -> Vec<Own> {
-    let likeness = |member: &Member<'_>| evidence.semantic.as_ref()?.likeness(member.seq);
-    let likenesses: Vec<Option<f32>> = members.iter().map(likeness).collect();
+fn own_matches(matched: &[Matched], likenesses: Vec<Option<f32>>, uses_words: bool) -> Vec<Own> {
     let most_alike = likenesses.iter().flatten().copied().fold(0.01, f32::max);
     let best_score = matched.iter().map(|it| it.score).fold(f32::MIN_POSITIVE, f32::max);
-    let uses_words = search.ranking.uses(Signal::Words);
+
     let own = matched.iter().zip(likenesses).map(|(matched, likeness)| {
         let words = matched.score / best_score;
         // Below the average it is not stretched, and only keeps such memories in order.
@@ -123,10 +133,9 @@ fn own_matches(
     own.collect()
 }
 
-/// Divides by the greatest.
-fn relative(values: Vec<f32>) -> Vec<f32> {
-    let greatest = values.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    values.into_iter().map(|value| value / greatest).collect()
+/// The greatest, which is safe to divide by.
+fn greatest(values: &[f32]) -> f32 {
+    values.iter().copied().fold(f32::MIN_POSITIVE, f32::max)
 }
 
 /// The members that are a member itself and up to `reach` turns to each side of it.
@@ -172,7 +181,7 @@ pub fn standing(view: &View, search: &Search<'_>, seq: u32) -> [(Signal, f32); 3
         let hours = (search.now.as_second().saturating_sub(touched) / 3600).clamp(0, 1 << 14);
         let importance = effects.rated.get(&seq).copied().unwrap_or(record.row.importance);
         [
-            RECENCY_PER_HOUR.powi(hours as i32),
+            (RECENCY_PER_HOUR.ln() * hours as f32).exp(),
             f32::from(importance.saturating_sub(1)) / 9.0,
             f32::from(record.row.trust()) / 3.0,
         ]

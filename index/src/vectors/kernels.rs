@@ -5,7 +5,7 @@
     expect(unsafe_code, reason = "vector instructions are chosen at run time")
 )]
 
-use super::BLOCK;
+use super::{BLOCK, Estimates};
 
 /// The instructions that this processor has. Every choice gives the same results.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ impl Kernels {
 
     /// For each vector of a block, the sum of the entries that its nibbles pick from the tables.
     #[inline]
-    pub fn estimate(self, tables: &[[u8; 16]], block: &[u8], floor: u16) -> Option<[u16; BLOCK]> {
+    pub fn estimate(self, tables: &[[u8; 16]], block: &[u8], floor: u16) -> Option<Estimates> {
         #[cfg(target_arch = "x86_64")]
         if self.avx2 {
             // SAFETY: the processor has AVX2.
@@ -57,7 +57,7 @@ pub fn prefetch<T>(items: &[T]) {
 }
 
 mod portable {
-    use super::BLOCK;
+    use super::{BLOCK, Estimates};
 
     #[inline]
     pub fn dot(probe: &[i16], codes: &[i8]) -> i32 {
@@ -65,14 +65,15 @@ mod portable {
         products.fold(0, i32::wrapping_add)
     }
 
-    pub fn estimate(tables: &[[u8; 16]], block: &[u8], floor: u16) -> Option<[u16; BLOCK]> {
+    pub fn estimate(tables: &[[u8; 16]], block: &[u8], floor: u16) -> Option<Estimates> {
         let mut sums = [0; BLOCK];
         for ([low, high], bytes) in tables.as_chunks().0.iter().zip(block.as_chunks::<BLOCK>().0) {
             for (sum, &byte) in sums.iter_mut().zip(bytes) {
                 *sum += u16::from(low[usize::from(byte & 15)] + high[usize::from(byte >> 4)]);
             }
         }
-        sums.iter().any(|&sum| sum >= floor).then_some(sums)
+        let reached = sums.iter().rev().fold(0, |bits, &sum| bits << 1 | u32::from(sum >= floor));
+        (reached != 0).then_some((reached, sums))
     }
 }
 
@@ -81,7 +82,7 @@ mod avx2 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
-    use super::BLOCK;
+    use super::{BLOCK, Estimates};
 
     #[target_feature(enable = "avx2")]
     pub fn dot(probe: &[i16], codes: &[i8]) -> i32 {
@@ -100,7 +101,7 @@ mod avx2 {
     }
 
     #[target_feature(enable = "avx2")]
-    pub fn estimate(tables: &[[u8; 16]], block: &[u8], floor: u16) -> Option<[u16; BLOCK]> {
+    pub fn estimate(tables: &[[u8; 16]], block: &[u8], floor: u16) -> Option<Estimates> {
         let nibble = _mm256_set1_epi8(15);
         // Each lane of `both` sums an even vector's bytes, and an odd one's times 256.
         let (mut both, mut odd) = (_mm256_setzero_si256(), _mm256_setzero_si256());
@@ -123,16 +124,20 @@ mod avx2 {
         }
         let even = _mm256_sub_epi16(both, _mm256_slli_epi16::<8>(odd));
 
-        let best = _mm256_max_epu16(even, odd);
-        let raised = _mm256_max_epu16(best, _mm256_set1_epi16(floor as i16));
-        if _mm256_movemask_epi8(_mm256_cmpeq_epi16(best, raised)) == 0 {
+        let floor = _mm256_set1_epi16(floor as i16);
+        // Two bits a lane, of which the even vector takes the first and the odd one the second.
+        let reach = |sums| {
+            _mm256_movemask_epi8(_mm256_cmpeq_epi16(sums, _mm256_max_epu16(sums, floor))) as u32
+        };
+        let reached = reach(even) & 0x5555_5555 | reach(odd) & 0xaaaa_aaaa;
+        if reached == 0 {
             return None;
         }
         let (a, b) = (_mm256_unpacklo_epi16(even, odd), _mm256_unpackhi_epi16(even, odd));
         let sums =
             [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)];
         // SAFETY: the sizes are equal, and any bits are valid integers.
-        Some(unsafe { transmute::<[__m256i; 2], [u16; BLOCK]>(sums) })
+        Some((reached, unsafe { transmute::<[__m256i; 2], [u16; BLOCK]>(sums) }))
     }
 }
 
@@ -154,9 +159,12 @@ mod tests {
             let table = |_| std::array::from_fn(|_| rng.u8(..=range));
             let tables: Vec<[u8; 16]> = (0..2 * bytes).map(table).collect();
             let block: Vec<u8> = (0..bytes * BLOCK).map(|_| rng.u8(..)).collect();
-            let sums = portable::estimate(&tables, &block, 0).unwrap();
+            let (_, sums) = portable::estimate(&tables, &block, 0).unwrap();
             let best = *sums.iter().max().unwrap();
-            assert_eq!(kernels.estimate(&tables, &block, best), Some(sums));
+            for floor in [0, sums[0], best] {
+                let expected = portable::estimate(&tables, &block, floor);
+                assert_eq!(kernels.estimate(&tables, &block, floor), expected);
+            }
             assert_eq!(kernels.estimate(&tables, &block, best + 1), None);
         }
     }

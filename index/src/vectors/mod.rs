@@ -11,6 +11,9 @@ use kernels::Kernels;
 /// How many vectors' signs are interleaved, and so compared at once.
 pub const BLOCK: usize = 32;
 
+/// A bit for each vector of a block, set if it reaches a floor, and each one's estimate.
+pub type Estimates = (u32, [u16; BLOCK]);
+
 /// The largest value of a probe. A sum of 4,096 products of it and a byte fits in 31 bits.
 const PROBE_RANGE: f32 = 4095.0;
 
@@ -92,16 +95,21 @@ impl Probe {
         let value = |position: usize| self.values.get(position).map_or(0, |&it| i32::from(it));
         let nibbles = self.values.len().div_ceil(8) * 2;
         // How much of the query's weight agrees in sign with each pattern of four bits.
-        let agreement = |nibble: usize, pattern: usize| -> i32 {
-            let bits = (0..4).map(|bit| (value(nibble * 4 + bit), pattern >> bit & 1 == 1));
-            bits.filter(|&(value, set)| (value > 0) == set).map(|(value, _)| value.abs()).sum()
+        let agreements = |nibble: usize| -> [i32; 16] {
+            let values: [i32; 4] = std::array::from_fn(|bit| value(nibble * 4 + bit));
+            let mut sums = [values.iter().map(|value| (-value).max(0)).sum(); 16];
+            for pattern in 1..16_usize {
+                sums[pattern] =
+                    sums[pattern & (pattern - 1)] + values[pattern.trailing_zeros() as usize];
+            }
+            sums
         };
-        let sums: Vec<[i32; 16]> =
-            (0..nibbles).map(|it| std::array::from_fn(|pattern| agreement(it, pattern))).collect();
+        let sums: Vec<[i32; 16]> = (0..nibbles).map(agreements).collect();
         // Two entries must add up within a byte, and one of each table within two.
         let range = (i32::from(u16::MAX) / nibbles as i32).min(127);
         let largest = sums.iter().flatten().copied().max().unwrap_or(1).max(1);
-        let entry = |sum: i32| ((sum * range + largest / 2) / largest) as u8;
+        let step = (range << 16) / largest;
+        let entry = |sum: i32| ((sum * step + (1 << 15)) >> 16) as u8;
         Sketch { tables: sums.iter().map(|it| it.map(entry)).collect(), kernels: self.kernels }
     }
 }
@@ -121,7 +129,7 @@ pub struct Sketch {
 impl Sketch {
     /// The estimates for one block of signs, unless all are below `floor`.
     #[inline]
-    pub fn estimate(&self, block: &[u8], floor: u16) -> Option<[u16; BLOCK]> {
+    pub fn estimate(&self, block: &[u8], floor: u16) -> Option<Estimates> {
         self.kernels.estimate(&self.tables, block, floor)
     }
 }

@@ -6,5 +6,6 @@ mod files;
 mod filters;
 mod fold;
 mod log;
+mod ranking;
 mod vectors;
 mod words;

@@ -41,7 +41,7 @@ fn a_shortlist_finds_nearly_all_of_the_true_nearest_however_the_log_is_split() {
         vector.into_iter().map(|it| it / length).collect()
     };
     let topics: Vec<Vec<f32>> = (0..200).map(|_| around(&[0.0; 36], 1.0)).collect();
-    let vectors: Vec<_> = (0..17_000).map(|it| around(&topics[it % 200], 0.5)).collect();
+    let vectors: Vec<_> = (0..15_000).map(|it| around(&topics[it % 200], 0.5)).collect();
     let mut log = Log::default();
     for vector in &vectors {
         log.say(Episode::user("").vector(vector.clone()));
