@@ -9,7 +9,7 @@ use rkyv::{Archive, Portable, Serialize};
 use crate::dictionary::Dictionary;
 
 /// Files of any other version are rebuilt from the log.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Declares a struct that is the same bytes in memory and in a file, at any alignment.
 macro_rules! plain {

@@ -190,7 +190,7 @@ impl<'a> Lexical<'a> {
             true => self.weight_of(terms | dates) + unknown(Purpose::Date),
             false => self.weight_of(terms),
         };
-        if had > 0.0 { (had / asked).min(1.0) } else { 0.0 }
+        if asked > 0.0 { (had / asked).min(1.0) } else { f32::from(is_dated || terms != 0) }
     }
 }
 

@@ -144,15 +144,19 @@ impl View {
         facts: &Allowed,
     ) -> Evidence<'a> {
         let ranking = search.ranking;
-        let question = Question::new(search.text, self, dates::day_of(search.now.as_second()));
+        let mut question = Question::new(search.text, self, dates::day_of(search.now.as_second()));
+        let is_dated = ranking.uses(Signal::Date) && !question.periods.is_empty();
+        let dated = is_dated.then(|| Dated::new(self, &question.periods, allowed));
+        let dated = dated.filter(|dated| !dated.memories.set.is_empty());
+        if dated.is_some() {
+            question.drop_relative_words();
+        }
         let names = match ranking.uses(Signal::Entities) && !facts.set.is_empty() {
             true => question.names(self, facts),
             false => Vec::new(),
         };
         let lexical =
             Lexical::new(self, &question.words, &names, ranking.weight_of(Signal::Entities));
-        let is_dated = ranking.uses(Signal::Date) && !question.periods.is_empty();
-        let dated = is_dated.then(|| Dated::new(self, &question.periods, allowed));
         Evidence { question, lexical, semantic, dated, routes: Vec::new() }
     }
 

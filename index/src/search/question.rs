@@ -48,11 +48,16 @@ impl Question {
         let mut words: Vec<Word> = Vec::new();
         for &token in &tokens {
             if let Some(stem) = text::stem(token).filter(|it| words.iter().all(|w| w.stem != *it)) {
-                let is_date = !periods.is_empty() && Cue::of(token) != Cue::Other;
+                let is_date = !periods.is_empty() && Cue::of(token).is_date();
                 words.push(Word { token: token.into(), stem: stem.into(), is_date });
             }
         }
         Self { words, periods, wants: wants(&tokens), is_to_assistant: is_to_assistant(&tokens) }
+    }
+
+    /// Drops words such as "yesterday", which meant other days in the turns that have them.
+    pub fn drop_relative_words(&mut self) {
+        self.words.retain(|word| !Cue::of(&word.token).is_relative());
     }
 
     fn has(&self, stem: &str) -> bool {

@@ -167,7 +167,7 @@ impl Ranking {
 }
 
 /// Each signal's share of a score. In JSON it is an object of the shares that are not zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Explanation([f32; SIGNALS]);
 
 impl Explanation {
@@ -194,6 +194,12 @@ impl Explanation {
     #[doc(hidden)]
     pub fn scale_relevance(&mut self, factor: f32) {
         self.0[..RELEVANCE_SIGNALS].iter_mut().for_each(|share| *share *= factor);
+    }
+}
+
+impl fmt::Debug for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.shares()).finish()
     }
 }
 

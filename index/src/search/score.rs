@@ -10,7 +10,7 @@ use crate::text::Traits;
 
 const WORDS: f32 = 1.0;
 /// For having every word of the query, so that a search for a word finds it before its neighbours.
-const WHOLE: f32 = 1.5;
+const WHOLE: f32 = 1.3;
 const MEANING: f32 = 1.7;
 /// Of the match of the turn before, if that asks a question.
 const ANSWERED: f32 = 1.3;
@@ -22,19 +22,22 @@ const NEARBY: f32 = 2.3;
 const PASSAGE: f32 = 1.4;
 /// Past this many words, not counting stop words, a turn gains less from its neighbours.
 const SHORT_TURN: f32 = 40.0;
-const SESSION: f32 = 1.6;
+const SESSION: f32 = 1.3;
 const SPEAKER: f32 = 2.1;
 const DATE: f32 = 4.0;
-const FORMS: [(u8, f32); 3] = [(Traits::TIME, 1.7), (Traits::NUMBER, 0.8), (Traits::NAME, 1.4)];
-const FORM: f32 = 1.0;
+const FORMS: [(u8, f32); 3] = [(Traits::TIME, 1.5), (Traits::NUMBER, 0.7), (Traits::NAME, 1.2)];
+
 const FIRSTHAND: f32 = 2.3;
 const PERSONAL: f32 = 0.9;
-/// The share of those two that a turn keeps when it does not match at all.
+const LASTING: f32 = 1.0;
+/// The share of those three that a turn keeps when it does not match at all.
 const UNMATCHED: f32 = 0.4;
 const FACTS: f32 = 0.5;
 /// The share of its relevance that an outdated memory loses.
 const OUTDATED: f32 = 0.3;
 const RECENCY_PER_HOUR: f32 = 0.995;
+/// By now recency is a millionth, and is taken as none.
+const FORGOTTEN_HOURS: i64 = 2760;
 
 /// How one memory matches by itself. Each part is at most 1.
 #[derive(Clone, Copy)]
@@ -102,7 +105,7 @@ pub fn relevance(
         let named = [speakers, first_speaker].map(|it| f32::from(terms & it != 0));
         add(Signal::Speaker, SPEAKER * (named[0] + named[1]) / 2.0);
         add(Signal::Date, DATE * evidence.dated_share(member.seq));
-        add(Signal::Form, FORM * form(member, evidence.question.wants));
+        add(Signal::Form, form(member, evidence.question.wants));
         // This grows with its own match, so that it cannot lift a turn that is beside the point.
         let firsthand = firsthand(member, evidence.question.is_to_assistant);
         add(Signal::Firsthand, firsthand * (UNMATCHED + (1.0 - UNMATCHED) * this.both));
@@ -168,8 +171,9 @@ fn firsthand(member: &Member<'_>, is_to_assistant: bool) -> f32 {
         return FIRSTHAND + PERSONAL;
     }
     let is_heard = member.row.role() == Role::User || is_to_assistant;
-    let is_personal = Traits(member.row.traits).has(Traits::PERSONAL);
-    FIRSTHAND * f32::from(is_heard) + PERSONAL * f32::from(is_personal)
+    let has = |sort| f32::from(Traits(member.row.traits).has(sort));
+    f32::from(is_heard) * (FIRSTHAND + LASTING * has(Traits::LASTING))
+        + PERSONAL * has(Traits::PERSONAL)
 }
 
 /// The shares that do not depend on the query.
@@ -178,10 +182,14 @@ pub fn standing(view: &View, search: &Search<'_>, seq: u32) -> [(Signal, f32); 3
     let values = view.record(seq).map_or([0.0; 3], |record| {
         let touched = effects.used.get(&seq).map_or(record.at().0, |&it| it.max(record.at().0));
         // Whole hours, so that asking again a moment later gives the same scores.
-        let hours = (search.now.as_second().saturating_sub(touched) / 3600).clamp(0, 1 << 14);
+        let hours = (search.now.as_second().saturating_sub(touched) / 3600).max(0);
         let importance = effects.rated.get(&seq).copied().unwrap_or(record.row.importance);
         [
-            (RECENCY_PER_HOUR.ln() * hours as f32).exp(),
+            if hours < FORGOTTEN_HOURS {
+                (RECENCY_PER_HOUR.ln() * hours as f32).exp()
+            } else {
+                0.0
+            },
             f32::from(importance.saturating_sub(1)) / 9.0,
             f32::from(record.row.trust()) / 3.0,
         ]

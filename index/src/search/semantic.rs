@@ -20,7 +20,7 @@ const PREFETCHED: usize = 8;
 const SAMPLE: u64 = 64;
 /// How much of that average is taken from the query. Otherwise a memory that is a little like
 /// everything, such as a greeting, is near every query.
-const CENTRING: f32 = 0.5;
+const CENTRING: f32 = 0.6;
 /// A long text has many chances to match by luck, so its later chunks count for less.
 const LATER_CHUNK: f32 = 0.7;
 

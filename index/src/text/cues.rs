@@ -38,11 +38,24 @@ pub enum Cue {
     On,
     /// Speaks of time, but names none.
     Lately,
+    /// Marks a habit, a preference or a standing instruction.
+    Lasting,
     FirstPerson,
     SecondPerson,
 }
 
 impl Cue {
+    /// Whether it can be part of a date.
+    pub fn is_date(self) -> bool {
+        self.is_relative()
+            || matches!(self, Self::Number(_) | Self::Count(_) | Self::Month(..) | Self::Weekday(_))
+    }
+
+    /// Whether the days that it names depend on when it is said.
+    pub fn is_relative(self) -> bool {
+        matches!(self, Self::Day(_) | Self::Step(_) | Self::Unit(_) | Self::Night | Self::Ago)
+    }
+
     pub fn of(token: &str) -> Self {
         if token.starts_with(|c: char| c.is_ascii_digit()) {
             let digits = ["st", "nd", "rd", "th"].iter().find_map(|it| token.strip_suffix(it));
@@ -79,6 +92,8 @@ impl Cue {
             "in" | "during" => Self::In,
             "on" => Self::On,
             "recently" | "lately" | "since" => Self::Lately,
+            "always" | "never" | "usually" | "prefer" | "prefers" | "preferred" | "preference"
+            | "favorite" | "favourite" => Self::Lasting,
             "i" | "me" | "my" | "we" | "our" => Self::FirstPerson,
             "you" | "your" => Self::SecondPerson,
             _ => calendar_name(token).unwrap_or(Self::Other),
@@ -116,12 +131,15 @@ impl Traits {
     pub const NUMBER: u8 = 8;
     /// It has a capital or a quotation within a sentence.
     pub const NAME: u8 = 16;
+    /// It states a habit, a preference or a standing instruction.
+    pub const LASTING: u8 = 32;
 
     pub fn of(text: &str, cues: &[Cue]) -> Self {
         let mut traits = 0;
         let mut selves = 0_i32;
         for cue in cues {
             match cue {
+                Cue::Lasting => traits |= Self::LASTING,
                 Cue::FirstPerson => selves += 1,
                 Cue::SecondPerson => selves -= 1,
                 Cue::Number(_) | Cue::Count(_) => traits |= Self::NUMBER,

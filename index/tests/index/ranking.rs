@@ -10,9 +10,9 @@ use crate::log::{Ask, Log, ask, at, now};
 fn wins_by(signal: Signal, log: &Log, ask: Ask, winner: Seq) {
     let view = log.reopened(2);
     let hits = ask.hits(&view);
-    assert_eq!(hits[0].seq, winner, "{hits:#?}");
+    assert_eq!(hits[0].seq, winner, "{hits:?}");
     let without = Ask { ranking: ask.ranking.clone().weight(signal, 0.0), ..ask };
-    assert_ne!(without.of(&view).first(), Some(&winner));
+    assert_ne!(without.of(&view).first(), Some(&winner), "{:?}", without.hits(&view));
 }
 
 fn fact(log: &mut Log, attribute: &str, value: &str, text: &str, source: Seq) -> Seq {
@@ -72,6 +72,9 @@ fn the_speaker_whom_a_query_names_comes_first() {
     let mut log = Log::default();
     let bo = log.say(Episode::user("I got a new red kayak").speaker("Bo Lund").session("a"));
     log.say(Episode::user("I got a kayak").speaker("Ana").session("b"));
+    for _ in 0..9 {
+        log.say("Something else");
+    }
     wins_by(Signal::Speaker, &log, ask("Bo's kayak"), bo);
     assert_eq!(ask("Bo").of(&log.view()), [bo]);
 }
@@ -93,8 +96,8 @@ fn a_question_prefers_a_turn_with_its_form_of_answer() {
     let mut log = Log::default();
     let when = log.say("Planted tulips last week");
     let many = log.say("Planted tulips, all 40");
-    let place = log.say("Planted tulips in Oslo");
-    log.say("Planted tulips");
+    let place = log.say("Planted tulips near Oslo");
+    log.say("Planted tulips quite early");
     wins_by(Signal::Form, &log, ask("When were tulips planted?"), when);
     wins_by(Signal::Form, &log, ask("How many tulips were planted?"), many);
     wins_by(Signal::Form, &log, ask("Where were tulips planted?"), place);
@@ -107,6 +110,14 @@ fn the_users_own_words_beat_their_echo_unless_the_assistants_are_asked_for() {
     let echo = log.say(Episode::assistant("Tea").session("b"));
     wins_by(Signal::Firsthand, &log, ask("tea"), own);
     assert_eq!(ask("What tea did you suggest?").of(&log.view())[0], echo);
+}
+
+#[test]
+fn a_standing_preference_beats_a_passing_remark() {
+    let mut log = Log::default();
+    let lasting = log.say("Always book aisle seats");
+    log.say("Booked aisle seats");
+    wins_by(Signal::Firsthand, &log, ask("seats"), lasting);
 }
 
 #[test]
@@ -174,8 +185,8 @@ fn a_heavy_weight_brings_in_memories_that_the_query_does_not() {
 #[test]
 fn a_more_trusted_writer_can_be_put_first() {
     let mut log = Log::default();
-    let agent = log.say(Episode::assistant("The account number ends in 12"));
-    log.say(Episode::tool("account"));
-    let ranking = Ranking::default().trust(2.0);
+    let agent = log.say(Episode::assistant("The account ends in 12"));
+    log.say(Episode::tool("The account changed"));
+    let ranking = Ranking::default().trust(1.0);
     wins_by(Signal::Trust, &log, Ask { ranking, ..ask("account") }, agent);
 }
