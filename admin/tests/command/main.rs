@@ -9,5 +9,6 @@ mod erasure;
 mod journey;
 mod keys;
 mod manners;
+mod recall;
 mod shell;
 mod transfer;

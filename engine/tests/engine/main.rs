@@ -15,6 +15,7 @@ mod episodes;
 mod erasure;
 mod facts;
 mod import;
+mod recall;
 mod upkeep;
 mod vectors;
 mod world;

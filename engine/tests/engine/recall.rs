@@ -85,7 +85,8 @@ fn a_shared_space_is_searched_only_when_named_and_ranks_by_its_merit() {
     let spaces = |query: Query| -> Vec<Option<String>> {
         ana.recall(query).unwrap().into_iter().map(|hit| hit.shared).collect()
     };
-    let with_team = |text| Query::new(text).shared("team").shared("team").shared("ana").shared("bo");
+    let with_team =
+        |text| Query::new(text).shared("team").shared("team").shared("ana").shared("bo");
 
     assert_eq!(spaces("release tag".into()), [None]);
     assert_eq!(spaces(with_team("release tag")), [Some("team".into()), None]);

@@ -185,8 +185,8 @@ fn a_heavy_weight_brings_in_memories_that_the_query_does_not() {
 #[test]
 fn a_more_trusted_writer_can_be_put_first() {
     let mut log = Log::default();
-    let agent = log.say(Episode::assistant("The account ends in 12"));
-    log.say(Episode::tool("The account changed"));
+    let agent = log.say(Episode::assistant("The account ends in 12").session("a"));
+    log.say(Episode::tool("The account changed").session("b"));
     let ranking = Ranking::default().trust(1.0);
     wins_by(Signal::Trust, &log, Ask { ranking, ..ask("account") }, agent);
 }
