@@ -22,7 +22,7 @@ fn options_change_what_recall_ranks_first_and_explain_says_why() {
     let shell = shell();
     let keys = |options: &str| shell.column(&format!("recall --kind episode {options}"), "key");
     assert_eq!(keys("bees"), ["bees", "hives"]);
-    assert_eq!(keys("bees --weight importance=1"), ["hives", "bees"]);
+    assert_eq!(keys("bees --weight importance=1 -k 2"), ["hives", "bees"]);
     assert_eq!(keys("bees --ranking balanced -k 1"), ["hives"]);
     assert_eq!(keys("'bees hives' --floor 0.9"), ["hives"]);
     assert_eq!(shell.column("recall release --shared team", "shared"), ["team"]);
