@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 
-use mnemolog::{Detail, FactStatus, Kind, Memory, Timestamp};
+use mnemolog::{Detail, FactStatus, Kind, Memory, RuleStatus, Timestamp};
 use serde::Serialize;
 
 use crate::failure::Result;
@@ -114,7 +114,8 @@ pub fn what(memory: &Memory) -> String {
         Detail::Episode(episode) if episode.run.is_empty() => episode.role.to_string(),
         Detail::Episode(_) => "run".into(),
         Detail::Fact(fact) if fact.status != FactStatus::Current => format!("{} fact", fact.status),
-        _ => memory.kind().to_string(),
+        Detail::Rule(rule) if rule.status != RuleStatus::Approved => format!("{} rule", rule.status),
+_ => memory.kind().to_string(),
     }
 }
 

@@ -138,7 +138,7 @@ fn list_item(line: &str) -> Option<&str> {
     } else {
         line.strip_prefix(['-', '*', '+'])
     };
-    rest?.strip_prefix([' ', '\t']).map(str::trim_start)
+    rest?.strip_prefix(char::is_whitespace).map(str::trim_start)
 }
 
 /// Splits `Editor: Helix` or `**Editor:** Helix`.
@@ -149,7 +149,7 @@ fn labelled(text: &str) -> Option<(&str, &str)> {
     let is_label = (1..=4).contains(&label.split_whitespace().count())
         && label.len() <= 80
         && !label.contains(['\n', '`', '[']);
-    (is_label && value.starts_with([' ', '\n'])).then(|| (label, value.trim()))
+    (is_label && value.starts_with(char::is_whitespace)).then(|| (label, value.trim()))
 }
 
 /// Splits `09:32 text`, `[09:32] text` or `**09:32** - text`.
@@ -172,16 +172,16 @@ fn timed(text: &str) -> Option<(Time, &str)> {
 }
 
 fn read_log(entries: Vec<Entry>, date: Option<Date>, session: &str, sink: &mut Sink) -> Result<()> {
-    for entry in entries {
-        sink.place.line = Some(entry.line);
-        let topic = entry.heading.as_ref().filter(|(level, _)| *level > 1).map(|(_, text)| &**text);
-        let (time, text) =
-            match timed(&entry.text).filter(|(_, rest)| date.is_some() && !rest.is_empty()) {
-                Some(timed) => timed,
-                None => {
-                    (topic.and_then(timed).map_or(Time::midnight(), |(time, _)| time), &*entry.text)
-                }
-            };
+    // An entry with no time has that of its heading or of the entry before, and so keeps its order.
+let (mut time, mut last_topic) = (Time::midnight(), None);
+for entry in &entries { sink.place.line = Some(entry.line); let topic = entry.heading.as_ref().filter(|(level, _)| *level > 1).map(|(_, text)| &**text);
+        if std::mem::replace(&mut last_topic, topic) != topic {
+            time = topic.and_then(timed).map_or(time, |(time, _)| time);
+        }
+        let mut text = &*entry.text;
+        if let Some(own) = timed(text).filter(|(_, rest)| date.is_some() && !rest.is_empty()) {
+            (time, text) = own;
+        }
         let mut episode = turn(text).unwrap_or_else(|| text.into());
         episode.at = date.and_then(|date| Offset::UTC.to_timestamp(date.to_datetime(time)).ok());
         let named = topic.and_then(|topic| topic.strip_prefix("Session: "));
@@ -255,7 +255,7 @@ fn read_rules(lines: &Lines, file: &str, sink: &mut Sink) -> Result<()> {
             sections.push((*number, slug(title, '-'), String::new()));
         } else if let Some((.., text)) = sections.last_mut() {
             let plain = line.strip_prefix('\\').filter(|rest| !is_code && heading(rest).is_some());
-            *text += &unescape(plain.unwrap_or(line));
+            *text += &unescape(plain.unwrap_or(line).trim_end());
             text.push('\n');
         }
     }
