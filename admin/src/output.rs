@@ -114,8 +114,10 @@ pub fn what(memory: &Memory) -> String {
         Detail::Episode(episode) if episode.run.is_empty() => episode.role.to_string(),
         Detail::Episode(_) => "run".into(),
         Detail::Fact(fact) if fact.status != FactStatus::Current => format!("{} fact", fact.status),
-        Detail::Rule(rule) if rule.status != RuleStatus::Approved => format!("{} rule", rule.status),
-_ => memory.kind().to_string(),
+        Detail::Rule(rule) if rule.status != RuleStatus::Approved => {
+            format!("{} rule", rule.status)
+        }
+        _ => memory.kind().to_string(),
     }
 }
 

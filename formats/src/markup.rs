@@ -4,7 +4,8 @@
 pub(crate) fn heading(line: &str) -> Option<(usize, &str)> {
     let text = line.trim_start_matches('#');
     let level = line.len() - text.len();
-    ((1..=6).contains(&level) && text.starts_with(char::is_whitespace)).then(|| (level, text.trim()))
+    ((1..=6).contains(&level) && text.starts_with(char::is_whitespace))
+        .then(|| (level, text.trim()))
 }
 
 /// Follows code fences, inside which nothing is markup.

@@ -63,3 +63,29 @@ fn a_tenant_is_erased_by_prefix() {
     assert_eq!(shell.ok("users"), "acme2:ana\n");
     assert!(!shell.store_holds("acme:"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn on_a_terminal_it_shows_what_matches_and_asks_first() {
+    use std::io::Write;
+
+    let shell = Shell::new();
+    shell.ok(&format!("remember 'Locker qx71 {}'", "holds a great deal, ".repeat(6)));
+    let answer = |reply: &str| {
+        // util-linux's `script` runs a command on a terminal of its own.
+        let line =
+            format!("stty cols 100 rows 24; '{}' forget --matching qx71", crate::shell::BINARY);
+        let mut script = shell.command("script").args(["-qc", &line, "/dev/null"]).spawn().unwrap();
+        let mut keyboard = script.stdin.take().unwrap();
+        writeln!(keyboard, "{reply}").unwrap();
+        String::from_utf8(script.wait_with_output().unwrap().stdout).unwrap()
+    };
+
+    let screen = answer("");
+    assert!(screen.contains("Locker qx71") && screen.contains("Erase 1 episode?"), "{screen}");
+    assert!(screen.lines().all(|line| line.len() <= 100), "{screen}");
+    assert!(shell.store_holds("qx71"));
+
+    answer("y");
+    assert!(!shell.store_holds("qx71"));
+}

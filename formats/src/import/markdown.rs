@@ -173,8 +173,10 @@ fn timed(text: &str) -> Option<(Time, &str)> {
 
 fn read_log(entries: Vec<Entry>, date: Option<Date>, session: &str, sink: &mut Sink) -> Result<()> {
     // An entry with no time has that of its heading or of the entry before, and so keeps its order.
-let (mut time, mut last_topic) = (Time::midnight(), None);
-for entry in &entries { sink.place.line = Some(entry.line); let topic = entry.heading.as_ref().filter(|(level, _)| *level > 1).map(|(_, text)| &**text);
+    let (mut time, mut last_topic) = (Time::midnight(), None);
+    for entry in &entries {
+        sink.place.line = Some(entry.line);
+        let topic = entry.heading.as_ref().filter(|(level, _)| *level > 1).map(|(_, text)| &**text);
         if std::mem::replace(&mut last_topic, topic) != topic {
             time = topic.and_then(timed).map_or(time, |(time, _)| time);
         }

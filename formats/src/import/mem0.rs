@@ -15,7 +15,7 @@ pub(super) fn read(memory: &Value, sink: &mut Sink) -> Result<()> {
     episode.session = text_in(memory, "run_id").map(Into::into);
     episode.speaker = text_in(memory, "actor_id").map(Into::into);
     episode.labels.metadata = memory["metadata"].as_object().cloned().unwrap_or_default();
-    for name in ["agent_id", "app_id", "categories"] {
+    for name in ["agent_id", "app_id", "categories", "attributed_to", "expiration_date"] {
         if !memory[name].is_null() {
             episode = episode.metadata(name, memory[name].clone());
         }

@@ -15,8 +15,8 @@ fn a_daily_log_gives_an_episode_for_each_entry() {
     let first = imported.episodes()[0];
     assert_eq!(first.at.unwrap().to_string(), "2026-04-15T21:32:00Z");
     assert_eq!(first.labels.metadata["topic"], "Deploys");
-assert_eq!(imported.episodes()[1].at, first.at);
-assert_eq!(read("2026-04-15.md", LOG.replace("\n- ", "\n-\u{a0}")).records.len(), 3);
+    assert_eq!(imported.episodes()[1].at, first.at);
+    assert_eq!(read("2026-04-15.md", LOG.replace("\n- ", "\n-\u{a0}")).records.len(), 3);
 }
 
 #[test]
