@@ -51,7 +51,7 @@ pub fn run(file: &Path, min_pass: Option<f64>, app: &App) -> Result {
     let cases = read(file)?;
     let mut policy = app.store_to_read()?.policy()?;
     (policy.retention_days, policy.reflect_at) = (None, 0);
-    let store = app.empty_store(app.builder()?)?;
+    let store = app.empty_store(|builder| builder)?;
     store.set_policy(policy)?;
 
     let spinner = progress::spinner("Running the cases");
