@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from . import _native
-from .results import Rule
+from .results import Contradiction, Rule
 from .types import Derived, RuleForm
 
 if TYPE_CHECKING:
@@ -88,3 +88,10 @@ class Rules:
     def diff_rule(self, name: str, old: int, new: int, *, scope: str | None = None) -> str:
         """What changed between two versions, as a unified diff."""
         return self._native.diff_rule({"name": name, "old": old, "new": new, "scope": scope})
+
+    def check_drift(
+        self, *, sessions: int = 5, scope: str | None = None, shared: str | Iterable[str] = ()
+    ) -> list[Contradiction]:
+        """Asks the store's chat model where the latest sessions contradict the rules in force."""
+        given = {"sessions": sessions, "scope": scope, "shared": shared}
+        return list(map(Contradiction, self._native.check_drift(given)))

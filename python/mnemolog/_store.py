@@ -15,7 +15,18 @@ from . import _native, models
 from ._errors import BusyError
 from ._loop import wait_for
 from ._user import User
-from .results import Copied, Delivery, Hit, Receipt, Report, Salvaged, Stats
+from .results import (
+    Consolidation,
+    Copied,
+    Delivery,
+    Hit,
+    Imported,
+    Memory,
+    Receipt,
+    Report,
+    Salvaged,
+    Stats,
+)
 from .types import Id, KeyStore, MasterKey, ObjectStorage, Path, RecallOptions, Seconds
 
 if TYPE_CHECKING:
@@ -146,6 +157,41 @@ class Store:
             lambda delivery: wait_for(handler(Delivery(delivery))), {"lease": lease}
         )
         return Subscription(self, native)
+
+    def import_memories(
+        self,
+        source: Path | Iterable[Memory | Mapping[str, Any]],
+        *,
+        user: str = "default",
+        scope: str | None = None,
+        date_order: Literal["day_first", "month_first"] | None = None,
+        encoding: str | None = None,
+    ) -> Imported:
+        """Loads a file or folder that `mnemolog import` reads, a user's `export`, or dicts like
+        the lines of such a file. `user` gets the records that name no user.
+
+        All is checked before anything is stored, and importing again adds only what is new.
+        """
+        given = {"user": user, "scope": scope, "date_order": date_order, "encoding": encoding}
+        if isinstance(source, str | os.PathLike):
+            return Imported(self._native.import_memories({**given, "path": source}))
+        records = (it.to_dict() if isinstance(it, Memory) else it for it in source)
+        return Imported(self._native.import_memories({**given, "records": records}))
+
+    def consolidate(self) -> Consolidation:
+        """Consolidates what is pending now, for every user."""
+        return Consolidation(self._native.consolidate())
+
+    def policy(self) -> dict[str, Any]:
+        """How the store turns episodes into facts, and what it lets go."""
+        return self._native.policy()
+
+    def set_policy(self, /, **changes: object) -> None:
+        """Changes these fields of the policy, for every process and every user."""
+        policy = self.policy()
+        if unknown := changes.keys() - policy.keys():
+            raise TypeError(f"the policy has no {min(unknown)}; it has {', '.join(policy)}")
+        self._native.set_policy({"policy": policy | changes})
 
     def upkeep(self) -> None:
         """Does now, for every user, all that the compaction thread would."""

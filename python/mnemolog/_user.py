@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._facts import Facts
 from ._notes import Notes
 from ._reminders import Reminders
 from ._rules import Rules
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
     from ._store import Store
 
 
-class User(Notes, Rules, Reminders):
+class User(Facts, Notes, Rules, Reminders):
     """One user's memory, from `Store.user`. It can be shared between threads.
 
     Once that user is erased, a handle that has been used reads nothing and its writes are

@@ -162,6 +162,8 @@ class Hit(Memory):
     """Whether what it says has since been superseded."""
     shared: str | None
     """The shared space that it is from."""
+    conflicts: list[Memory]
+    """The other sides of its dispute, if it is in one."""
     explanation: dict[str, float]
     """Each signal's share of the score, if that was asked for."""
 
@@ -207,6 +209,96 @@ class Window(Record):
     tokens: int
     pressure: bool
     folded: int
+
+
+class Profile(Record):
+    """What is known of one subject."""
+
+    subject: str
+    aliases: list[str]
+    attributes: dict[str, Any]
+    """Each attribute's current value, or a list of them if it can have several."""
+    disputed: dict[str, Any]
+
+
+class Dispute(Record):
+    """A fact, and the facts and episodes that speak against it."""
+
+    fact: Fact
+    against: list[Memory]
+
+
+class Entity(Record):
+    """Someone or something that facts name."""
+
+    name: str
+    aliases: list[str]
+
+
+class Edge(Record):
+    """A fact, from its subject to its value."""
+
+    from_: str
+    relation: str
+    to: str
+    fact: str
+    status: Literal["current", "disputed", "superseded"]
+    valid_from: datetime
+    valid_until: datetime | None
+
+    _shown = "from_ relation to status"
+
+
+class Graph(Record):
+    """Entities, and the facts between them."""
+
+    nodes: list[Entity]
+    edges: list[Edge]
+
+
+class Consolidation(Record):
+    """What a call of `consolidate` did."""
+
+    episodes: int
+    facts: int
+    repeated: int
+    superseded: int
+    disputed: int
+    summaries: int
+    insights: int
+    expired: int
+    failed: int
+    """Batches that the chat model failed on. They stay pending, and `stats` has the cause."""
+
+
+class Batch(Record):
+    """Episodes that wait to be consolidated, and the facts that they may affect."""
+
+    id: str
+    episodes: list[Episode]
+    facts: list[Fact]
+
+
+class Rejection(Record):
+    """A proposal that was refused, by its place in the list."""
+
+    proposal: int
+    reason: str
+
+
+class Submitted(Record):
+    """What came of a batch's proposals."""
+
+    facts: list[Fact]
+    rejected: list[Rejection]
+
+
+class Contradiction(Record):
+    """A turn that goes against a rule."""
+
+    rule: Rule
+    episode: Episode
+    reason: str
 
 
 class Delivery(Record):
@@ -325,6 +417,15 @@ class Salvaged(Record):
     user: str | None
     records: int
     lost: list[int]
+
+
+class Imported(Record):
+    """How an import went."""
+
+    imported: int
+    duplicates: int
+    skipped: dict[str, int]
+    """What was well formed but is not supported, by description."""
 
 
 class Copied(Record):

@@ -126,6 +126,49 @@ class RecallOptions(Filters, total=False):
     explain: bool
 
 
+class FactOptions(Derived, total=False):
+    """What a fact can have besides its attribute and value."""
+
+    subject: str | None
+    """By default, the user."""
+    text: str | None
+    many: bool
+    """Lets it stand beside the attribute's other values."""
+    valid_from: Time | None
+    confidence: float | None
+
+
+class FactFilters(TypedDict, total=False):
+    """Which facts to read. By default: the unscoped ones that hold now, about anyone."""
+
+    subject: str | None
+    attribute: str | None
+    scope: str | None
+    all_scopes: bool
+    as_of: Time | None
+    """Those that held at this time."""
+    known_at: Time | None
+    """Goes by what had been learned up to this time."""
+    all: bool
+    """Adds those that no longer hold."""
+
+
+class Proposal(TypedDict, total=False):
+    """A fact that an agent draws from a batch. It must cite episodes of that batch."""
+
+    subject: str
+    attribute: str
+    value: str
+    text: str
+    many: bool
+    valid_from: Time
+    confidence: float
+    importance: int
+    sources: Sequence[str]
+    replaces: Sequence[str]
+    disputes: Sequence[str]
+
+
 class Watch(TypedDict, total=False):
     """Conditions that an episode must all meet to make a reminder due."""
 

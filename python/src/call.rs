@@ -30,7 +30,11 @@ pub fn interrupt(error: PyErr) {
 }
 
 pub fn engine_error(error: mnemolog::Error) -> PyErr {
-    exception(&format!("{:?}Error", error.kind()), error.to_string())
+    exception(&class_of(&error), error.to_string())
+}
+
+pub fn class_of(error: &mnemolog::Error) -> String {
+    format!("{:?}Error", error.kind())
 }
 
 pub fn invalid(message: impl ToString) -> PyErr {

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod call;
+mod import;
 mod models;
 mod queries;
 mod results;

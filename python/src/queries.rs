@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use mnemolog::{
-    Context, Forget, Id, Kind, Listing, Metadata, Name, Notes, Query, Ranking, Role, Timestamp,
+    Context, Drift, Facts, Forget, Id, Kind, Listing, Metadata, Name, Notes, Query, Ranking, Role,
+    Timestamp,
 };
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -54,6 +55,16 @@ pub fn context(given: &Arguments<'_>) -> PyResult<Context> {
     let context = Context::new(given.need::<String>("query")?);
     given.finish(apply!(given => context; budget: usize, session: String, scope: String,
         shared[String], vector: Vector, without_folding))
+}
+
+pub fn facts(given: &Arguments<'_>) -> PyResult<Facts> {
+    given.finish(apply!(given => Facts::new(); subject: String, attribute: String, scope: String,
+        all_scopes, as_of: Timestamp, known_at: Timestamp, all, after: Id, limit: usize))
+}
+
+pub fn drift(given: &Arguments<'_>) -> PyResult<Drift> {
+    let drift = Drift::sessions(given.need("sessions")?);
+    given.finish(apply!(given => drift; scope: String, shared[String]))
 }
 
 pub fn name(given: &Arguments<'_>) -> PyResult<Name> {

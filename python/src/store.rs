@@ -12,9 +12,9 @@ use serde::Serialize;
 use crate::arguments::{Arguments, Parsed, apply};
 use crate::call::{Detached, blocking, engine_error, exception, invalid};
 use crate::models::Model;
-use crate::queries;
 use crate::results::{Fields, to_python};
 use crate::user::User;
+use crate::{import, queries};
 
 /// An engine's handle, which refuses calls once its store is closed.
 pub struct Handle<T: Send> {
@@ -114,6 +114,23 @@ impl Store {
 
     fn forget_users(&self, py: Python<'_>, prefix: &str) -> PyResult<Py<PyAny>> {
         self.0.json(py, |store| store.forget_users(prefix))
+    }
+
+    fn import_memories(&self, given: Arguments<'_>) -> PyResult<Py<PyAny>> {
+        import::run(self.0.open()?, &given)
+    }
+
+    fn consolidate(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.0.json(py, mnemolog::Store::consolidate)
+    }
+
+    fn policy(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.0.json(py, mnemolog::Store::policy)
+    }
+
+    fn set_policy(&self, given: Arguments<'_>) -> PyResult<()> {
+        let Parsed(policy) = given.last("policy")?;
+        self.0.call(given.py(), |store| store.set_policy(policy))
     }
 
     fn upkeep(&self, py: Python<'_>) -> PyResult<()> {

@@ -1,9 +1,9 @@
 //! One user's memory. Each method is one of the engine's.
 
-use mnemolog::{Episode, Id, Memory};
+use mnemolog::{Episode, Id, Memory, Proposal};
 use pyo3::prelude::*;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Parsed};
 use crate::results::{Fields, Stream};
 use crate::store::Handle;
 use crate::{queries, writes};
@@ -89,6 +89,80 @@ impl User {
     fn window(&self, given: Arguments<'_>) -> Json {
         let (session, budget) = (queries::name(&given)?, given.last("budget")?);
         self.0.json(given.py(), |user| user.window(session, budget))
+    }
+
+    // Facts.
+
+    fn set_fact(&self, given: Arguments<'_>) -> PyResult<Fields> {
+        let fact = writes::fact(&given)?;
+        self.one(given.py(), |user| user.set_fact(fact))
+    }
+
+    fn set_fact_if(&self, given: Arguments<'_>) -> PyResult<Fields> {
+        let (expected, fact) = (given.take("expected")?, writes::fact(&given)?);
+        self.one(given.py(), |user| user.set_fact_if(fact, expected))
+    }
+
+    fn fact(&self, py: Python<'_>, attribute: &str) -> PyResult<Option<Fields>> {
+        self.maybe(py, |user| user.fact(attribute))
+    }
+
+    fn facts(&self, given: Arguments<'_>) -> PyResult<Vec<Fields>> {
+        let facts = queries::facts(&given)?;
+        self.many(given.py(), |user| user.facts(facts))
+    }
+
+    fn profile(&self, given: Arguments<'_>) -> Json {
+        let facts = queries::facts(&given)?;
+        self.0.json(given.py(), |user| user.profile(facts))
+    }
+
+    fn retract(&self, given: Arguments<'_>) -> PyResult<Fields> {
+        let id = given.last("fact")?;
+        self.one(given.py(), |user| user.retract(id))
+    }
+
+    fn end_fact(&self, given: Arguments<'_>) -> PyResult<Fields> {
+        let (at, id) = (given.take("at")?, given.last("fact")?);
+        self.one(given.py(), |user| user.end_fact(id, at))
+    }
+
+    fn disputes(&self, py: Python<'_>) -> Json {
+        self.0.json(py, Engine::disputes)
+    }
+
+    fn settle(&self, given: Arguments<'_>) -> PyResult<Fields> {
+        let id = given.last("winner")?;
+        self.one(given.py(), |user| user.settle(id))
+    }
+
+    fn graph(&self, given: Arguments<'_>) -> Json {
+        let facts = queries::facts(&given)?;
+        self.0.json(given.py(), |user| user.graph(facts))
+    }
+
+    fn neighbours(&self, entity: &str, given: Arguments<'_>) -> Json {
+        let (hops, facts) = (given.need("hops")?, queries::facts(&given)?);
+        self.0.json(given.py(), |user| user.neighbours(entity, hops, facts))
+    }
+
+    fn path(&self, start: &str, end: &str, given: Arguments<'_>) -> Json {
+        let (hops, facts) = (given.need("hops")?, queries::facts(&given)?);
+        self.0.json(given.py(), |user| user.path(start, end, hops, facts))
+    }
+
+    fn consolidate(&self, py: Python<'_>) -> Json {
+        self.0.json(py, Engine::consolidate)
+    }
+
+    fn pending(&self, given: Arguments<'_>) -> Json {
+        let (scope, limit) = (given.take::<String>("scope")?, given.last("limit")?);
+        self.0.json(given.py(), |user| user.pending(limit, scope.as_deref()))
+    }
+
+    fn submit(&self, batch: &str, given: Arguments<'_>) -> Json {
+        let proposals: Vec<Parsed<Proposal>> = given.last("proposals")?;
+        self.0.json(given.py(), |user| user.submit(batch, proposals.into_iter().map(|it| it.0)))
     }
 
     // Notes.
@@ -190,6 +264,11 @@ impl User {
     fn diff_rule(&self, given: Arguments<'_>) -> PyResult<String> {
         let (name, old, new) = (queries::name(&given)?, given.need("old")?, given.need("new")?);
         self.0.call(given.py(), |user| user.diff_rule(name, old, new))
+    }
+
+    fn check_drift(&self, given: Arguments<'_>) -> Json {
+        let drift = queries::drift(&given)?;
+        self.0.json(given.py(), |user| user.check_drift(drift))
     }
 
     // Reminders.

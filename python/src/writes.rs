@@ -1,8 +1,8 @@
 //! From arguments to the memories that are to be stored.
 
 use mnemolog::{
-    Content, Episode, Id, Labels, Note, NoteBatch, Reminder, Rule, Run, ToolCall, Trigger, Trust,
-    Watch, Writer,
+    Content, Episode, Fact, Id, Labels, Note, NoteBatch, Reminder, Role, Rule, Run, Timestamp,
+    ToolCall, Trigger, Trust, Watch, Writer,
 };
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -111,6 +111,15 @@ pub fn note_batch(steps: Vec<(String, Arguments<'_>)>) -> PyResult<NoteBatch> {
     })
 }
 
+pub fn fact(given: &Arguments<'_>) -> PyResult<Fact> {
+    let fact = Fact::new(given.need::<String>("attribute")?, given.need::<String>("value")?);
+    let mut fact = apply!(given => fact; subject: String, text: String, many,
+        valid_from: Timestamp, confidence: f32);
+    fact.sources = given.or_default("sources")?;
+    fact.labels = labels(given)?;
+    given.finish(fact)
+}
+
 pub fn rule(given: &Arguments<'_>) -> PyResult<Rule> {
     let (name, text): (String, String) = (given.need("name")?, given.need("text")?);
     let mut rule = match given.take::<Vec<String>>("steps")? {
@@ -126,7 +135,7 @@ pub fn rule(given: &Arguments<'_>) -> PyResult<Rule> {
 impl Argument for Watch {
     fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
         let given = Arguments::of(value)?;
-        let mut watch = apply!(given => Self::new(); containing: String, role: mnemolog::Role,
+        let mut watch = apply!(given => Self::new(); containing: String, role: Role,
             session: String, speaker: String, task: String, outcome: String);
         watch.metadata = given.or_default("metadata")?;
         given.finish(watch)
