@@ -151,6 +151,14 @@ impl Record<'_> {
         Place { segment: change.value.get(), offset, len }
     }
 
+    /// Where the vectors that it holds for a memory are among these, of its own segment.
+    #[inline]
+    pub fn slots(self, vectors: &Vectors<'_>, memory: u32) -> Range<usize> {
+        let start = self.row.slot.index();
+        let subjects = vectors.subjects.get(start..).unwrap_or_default();
+        start..start + subjects.iter().take_while(|subject| subject.get() == memory).count()
+    }
+
     pub fn cites(self) -> Vec<Seq> {
         let start = before(self.segment.rows(), self.index).cites_end.index();
         let cites = &self.segment.cites()[start..self.row.cites_end.index()];

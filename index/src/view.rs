@@ -229,7 +229,23 @@ impl View {
                 lacking.remove_range(run[0].get()..=run[run.len() - 1].get());
             }
         }
+        // Vectors that are ended count for nothing, though they stay until the purge.
+        let ended =
+            self.unpurged.iter().map(Seq).filter(|&it| self.kind(it) == Some(RecordKind::Vectors));
+        for memory in ended.flat_map(|record| self.cites(record)).map(|memory| memory.0) {
+            if self.live[Set::Searchable].contains(memory) && !self.is_embedded(memory, model) {
+                lacking.insert(memory);
+            }
+        }
         lacking.iter().map(Seq).collect()
+    }
+
+    fn is_embedded(&self, memory: u32, model: &str) -> bool {
+        std::iter::once(memory).chain(self.effects().vector_holders(memory)).any(|holder| {
+            let segment = self.segment(self.position_of(holder));
+            let held = segment.record(holder).zip(segment.vectors(model, None));
+            held.is_some_and(|(record, vectors)| !record.slots(&vectors, memory).is_empty())
+        })
     }
 
     /// A live record, with the outline of its event, unless it has none.

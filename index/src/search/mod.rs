@@ -105,7 +105,7 @@ impl View {
 
     fn by_cosine(&self, search: &Search<'_>, by: &Semantic<'_>, among: &Allowed) -> Vec<Scored> {
         let ranking = search.ranking;
-        let mut hits = Vec::new();
+        let (mut hits, mut seen) = (Vec::new(), RoaringBitmap::new());
         for near in by.nearest(among, search.limit, ranking.exact) {
             let (mut explanation, relevance) =
                 (Explanation::default(), near.score().clamp(0.0, 1.0));
@@ -115,11 +115,11 @@ impl View {
             }
             let hit =
                 Scored { seq: Seq(near.seq()), score: explanation.total(), relevance, explanation };
-            if relevance >= ranking.floor && hits.iter().all(|it: &Scored| it.seq != hit.seq) {
+            if relevance >= ranking.floor && seen.insert(hit.seq.0) {
                 hits.push(hit);
             }
         }
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+        hits.sort_by(|a: &Scored, b| b.score.total_cmp(&a.score));
         hits
     }
 

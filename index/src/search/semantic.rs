@@ -16,6 +16,7 @@ use crate::vectors::{self, BLOCK, Probe, block_bytes};
 const COMPARED_IN_FULL: usize = 4096;
 /// How many shortlisted vectors ahead of the comparison are being fetched.
 const PREFETCHED: usize = 8;
+const BLOCKS_AHEAD: usize = 2;
 /// How many memories' vectors are averaged to learn what all of a user's have in common.
 const SAMPLE: u64 = 64;
 /// How much of that average is taken from the query. Otherwise a memory that is a little like
@@ -96,9 +97,8 @@ impl<'a> Semantic<'a> {
     pub fn chunks(&self, seq: u32) -> Option<Chunks<'_>> {
         let held_by = |holder: u32| {
             let (segment, vectors) = &self.segments[self.view.position_of(holder)];
-            let (vectors, start) = (vectors.as_ref()?, segment.record(holder)?.row.slot.index());
-            let own = vectors.subjects.get(start..)?.iter().take_while(|it| it.get() == seq);
-            let slots = start..start + own.count();
+            let vectors = vectors.as_ref()?;
+            let slots = segment.record(holder)?.slots(vectors, seq);
             (!slots.is_empty()).then_some(Chunks { vectors, slots })
         };
         let chunks = held_by(seq).or_else(|| self.effects.vector_holders(seq).find_map(held_by))?;
@@ -183,6 +183,9 @@ impl<'a> Semantic<'a> {
             let blocks = vectors.signs.chunks_exact(block_bytes(vectors.width));
             for (block, (signs, subjects)) in blocks.zip(vectors.subjects.chunks(BLOCK)).enumerate()
             {
+                // The processor's own prefetching stops at the end of each page.
+                let ahead = vectors.signs.get((block + BLOCKS_AHEAD) * signs.len()..);
+                vectors::prefetch(ahead.and_then(|it| it.get(..signs.len())).unwrap_or_default());
                 let floor = top.floor().map_or(0, Listed::estimate);
                 let Some((mut reached, estimates)) = sketch.estimate(signs, floor) else {
                     continue;

@@ -7,6 +7,7 @@ mod kernels;
 use crate::layout::Space;
 use crate::segment::Vectors;
 use kernels::Kernels;
+pub use kernels::prefetch;
 
 /// How many vectors' signs are interleaved, and so compared at once.
 pub const BLOCK: usize = 32;
@@ -87,8 +88,8 @@ impl Probe {
     /// Starts to fetch a vector that is soon to be compared.
     #[inline]
     pub fn prefetch(&self, vectors: &Vectors<'_>, slot: usize) {
-        kernels::prefetch(codes(vectors, slot));
-        kernels::prefetch(&vectors.scales[slot..=slot]);
+        prefetch(codes(vectors, slot));
+        prefetch(&vectors.scales[slot..=slot]);
     }
 
     pub fn sketch(&self) -> Sketch {

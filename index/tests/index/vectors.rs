@@ -24,6 +24,17 @@ fn vectors_that_come_later_are_found_and_those_of_another_model_are_not() {
 }
 
 #[test]
+fn a_memory_whose_vectors_are_ended_needs_new_ones_before_any_purge() {
+    let mut log = Log::default();
+    let memory = log.say("one");
+    let record = log.push(Event::Vectors(memory));
+    (record.cites, record.embedding) = (vec![memory], Embedding::new(MODEL, &[[1.0]]).ok());
+    let record = record.seq;
+    log.end(&[record]);
+    assert_eq!(log.view().unembedded(MODEL), [memory]);
+}
+
+#[test]
 fn a_vector_of_another_width_or_of_no_length_leaves_the_words() {
     let mut log = Log::default();
     let bees = log.say(Episode::user("bees").vector([1.0, 0.0]));
