@@ -8,6 +8,7 @@ mod app;
 mod arguments;
 mod commands;
 mod failure;
+mod mcp;
 mod options;
 mod output;
 mod progress;

@@ -19,6 +19,7 @@ mod forget;
 mod import;
 mod ledger;
 mod log;
+mod mcp;
 mod note;
 mod policy;
 mod recall;
@@ -65,6 +66,7 @@ commands! {
     Forget => forget,
     Import => import,
     Export => export,
+    Mcp => mcp,
     Log => log,
     Why => why,
     Eval => eval,

@@ -1,0 +1,55 @@
+//! `mnemolog mcp`
+
+use std::path::absolute;
+use std::time::Duration;
+
+use mnemolog::Trust;
+
+use crate::app::App;
+use crate::arguments;
+use crate::failure::{Failure, Result};
+use crate::mcp::{self, Seat};
+
+const EXAMPLES: &str = "\
+Examples:
+  mnemolog mcp --user ana
+  mnemolog mcp --scope shop --shared team:web --trust agent";
+
+/// How long a model's call may hold up the exit. Nothing is lost if it is cut short.
+const CLOSE_DEADLINE: Duration = Duration::from_secs(2);
+
+/// Serve one user's memory to an MCP client, on standard input and output
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// How far to believe the user's words as the model relays them: user, agent or tool
+    #[arg(long, value_name = "T", default_value = "user", value_parser = relayed_trust)]
+    trust: Trust,
+    /// Also read the rules, facts and documents of this shared space; may be repeated
+    #[arg(long, value_name = "SPACE", value_parser = arguments::name)]
+    shared: Vec<String>,
+}
+
+fn relayed_trust(text: &str) -> Result<Trust, &'static str> {
+    let trust = text.parse().ok().filter(|&trust| trust < Trust::Operator);
+    trust.ok_or("it must be user, agent or tool; a model never has an operator's trust")
+}
+
+pub fn run(args: Args, app: &App) -> Result {
+    let path = app.options.store_path()?;
+    let store = app.builder()?.background(true).wait_for_model(false).open(&path)?;
+    // A bucket's address is no path, and needs no working folder.
+    let is_url = path.to_string_lossy().contains("://");
+    let path = if is_url { path } else { absolute(&path).map_err(Failure::failed)? };
+    let served = mcp::serve(Seat {
+        user: app.user(&store)?,
+        store: store.clone(),
+        store_path: path.to_string_lossy().into(),
+        scope: app.options.scope.clone(),
+        shared: args.shared,
+        relayed_trust: args.trust,
+        has_chat_model: app.options.chat_model.is_some(),
+    });
+    let _ = store.close(CLOSE_DEADLINE);
+    served
+}
