@@ -3,3 +3,6 @@
 #[cfg(all(feature = "model", feature = "http"))]
 #[doc = include_str!("../../docs/models.md")]
 struct Models;
+
+#[doc = include_str!("../../docs/rust.md")]
+struct Rust;

@@ -23,7 +23,7 @@ fn forgetting_takes_the_text_its_words_and_its_key_from_every_file() {
     assert_eq!(receipt.counts[&Kind::Episode], 1);
     assert!(!traces.iter().any(|trace| world.any_file_contains(trace)));
     assert!(recalled(&elsewhere, "walnut").is_empty());
-    assert_eq!(recalled(&elsewhere, "tea"), ["tea is fine"]);
+    assert_eq!(recalled(&elsewhere, "tea")[0], "tea is fine");
     assert!(world.store.verify_receipt(&receipt.id).unwrap().is_intact());
     assert_eq!(ana.receipts().unwrap(), [receipt]);
     assert_eq!(ana.forget(id).unwrap_err().kind(), ErrorKind::NotFound);

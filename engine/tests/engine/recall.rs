@@ -129,7 +129,7 @@ fn a_faulty_reranker_leaves_the_hits_and_a_warning() {
 
 #[test]
 #[ignore = "needs scripts/with-models"]
-fn a_cross_encoder_lifts_the_answer_over_a_text_that_only_shares_words() {
+fn a_real_cross_encoder_lifts_the_answer_over_a_text_that_only_shares_words() {
     let folder = std::env::var("MNEMOLOG_TEST_RERANKER").unwrap();
     let world = World::with(quiet().reranker(CrossEncoder::from_folder(folder).unwrap()));
     let ana = world.user("ana");
