@@ -90,8 +90,8 @@ impl<'a> Packer<'a> {
         self.overflow = rules.into_iter().filter(|rule| !self.ids.contains(&rule.id)).collect();
     }
 
-    /// Adds the profile's facts, the most important first.
-    pub fn profile(&mut self, facts: &[Memory]) {
+    /// Adds the profile's facts, the most important first. `unseen` more were not fetched.
+    pub fn profile(&mut self, facts: &[Memory], unseen: usize) {
         let share = if self.more_to_come {
             percent(self.budget, PROFILE_PERCENT).max(SHORT_TOKENS.min(self.room() / 2))
         } else {
@@ -99,6 +99,7 @@ impl<'a> Packer<'a> {
         };
         let limit = self.used + share;
         self.fill(Section::Profile, facts, limit, Some(line::plain));
+        self.left_out.profile += unseen;
     }
 
     /// Adds due reminders.

@@ -6,3 +6,16 @@ struct Models;
 
 #[doc = include_str!("../../docs/rust.md")]
 struct Rust;
+
+#[cfg(feature = "tiktoken")]
+#[doc = include_str!("../../docs/context.md")]
+struct Context;
+
+#[doc = include_str!("../../docs/notes.md")]
+struct Notes;
+
+#[doc = include_str!("../../docs/reminders.md")]
+struct Reminders;
+
+#[doc = include_str!("../../docs/rules.md")]
+struct Rules;

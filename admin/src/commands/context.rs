@@ -27,6 +27,9 @@ pub struct Args {
     /// Add the rules, facts and documents of this shared space; may be repeated
     #[arg(long, value_name = "SPACE", value_parser = arguments::name)]
     shared: Vec<String>,
+    /// Recall only memories of at least this relevance, from 0 to 1
+    #[arg(long, value_name = "X")]
+    floor: Option<f32>,
     /// Leave out the turns that overflow, in place of folding them into the summary
     #[arg(long)]
     no_fold: bool,
@@ -37,6 +40,7 @@ pub fn run(args: Args, app: &App) -> Result {
     let context = app.scoped(Context::new(query).budget(args.budget), Context::scope);
     let context = args.session.into_iter().fold(context, Context::session);
     let context = args.shared.into_iter().fold(context, Context::shared);
+    let context = args.floor.into_iter().fold(context, Context::floor);
     let context = if args.no_fold { context.without_folding() } else { context };
 
     let prompt = app.user(&app.store_to_read()?)?.context(context)?;

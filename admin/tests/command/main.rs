@@ -8,6 +8,7 @@ mod docs;
 mod erasure;
 mod journey;
 mod keys;
+mod kinds;
 mod manners;
 mod recall;
 mod shell;

@@ -75,7 +75,7 @@ fn pack(rng: &mut Rng, budget: usize, count: &dyn Fn(&str) -> usize) -> Prompt {
 
     let mut packer = Packer::new(budget, &counter, rng.bool());
     packer.rules(rules.clone());
-    packer.profile(&profile);
+    packer.profile(&profile, 0);
     packer.reminders(&reminders);
     packer.notes(&notes);
     packer.session(&parts, &turns, packer.window_budget(rng.bool()), LeftOut::default());

@@ -17,7 +17,7 @@ fn sections_come_in_order_with_dates_and_labels() {
     let counter = Counter::new(&words);
     let mut packer = Packer::new(500, &counter, true);
     packer.rules(vec![rule("tone", "Be brief.")]);
-    packer.profile(&[fact("Ana lives in Lima")]);
+    packer.profile(&[fact("Ana lives in Lima")], 0);
     packer.reminders(&[reminder("Renew the lease")]);
     packer.notes(&[note("plan", "1. pack\n2. go")]);
     packer.session(&[summary("They met.")], &[said("Hello")], 200, LeftOut::default());
@@ -97,7 +97,7 @@ fn the_start_is_the_same_whatever_the_query_and_a_rule_that_overflows_can_still_
         let counter = Counter::new(&words);
         let mut packer = Packer::new(200, &counter, true);
         packer.rules(rules.clone());
-        packer.profile(&[fact("Ana lives in Lima")]);
+        packer.profile(&[fact("Ana lives in Lima")], 0);
         packer.recalled("", found.into_iter().map(Found::from));
         packer.finish()
     };

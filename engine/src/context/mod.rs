@@ -8,11 +8,13 @@ use mnemolog_index::Filter;
 pub use window::Window;
 
 use crate::partition::Reader;
-use crate::{Error, Hit, Name, Query, Result, User, notes, reminders, rules};
+use crate::{Error, Hit, Name, Query, Result, User, facts, notes, reminders, rules};
 
 /// A short turn with its date takes about this many tokens. It sets how many hits to ask for.
 const TOKENS_A_HIT: usize = 28;
 const HITS: std::ops::RangeInclusive<usize> = 10..=500;
+/// It bounds how many facts are worth fetching for the profile.
+const LEAST_TOKENS_A_FACT: usize = 4;
 /// How far from a recalled tool call its results are looked for, and the reverse.
 const NEIGHBOURS: usize = 32;
 /// A smaller window has no room for a summary, so it is not folded.
@@ -27,6 +29,7 @@ pub struct Context {
     session: Option<String>,
     scope: Option<String>,
     shared: Vec<String>,
+    floor: Option<f32>,
     budget: usize,
     folds: bool,
 }
@@ -46,6 +49,7 @@ impl Context {
             session: None,
             scope: None,
             shared: Vec::new(),
+            floor: None,
             budget: 2000,
             folds: true,
         }
@@ -69,13 +73,22 @@ impl Context {
     /// Adds the rules, facts and documents of a shared space, which is another user's id. Where
     /// rules share a name, the user's own wins, and then that of the space named first.
     pub fn shared(mut self, space: impl Into<String>) -> Self {
-        self.shared.push(space.into());
+        let space = space.into();
+        if !self.shared.contains(&space) {
+            self.shared.push(space);
+        }
         self
     }
 
     /// Supplies the query's embedding, which must be of the store's model and width.
     pub fn vector(self, vector: impl Into<Vec<f32>>) -> Self {
         Self { vector: Some(vector.into()), ..self }
+    }
+
+    /// Recalls only memories of at least this relevance, as [`Query::floor`] does. Without it,
+    /// the budget is filled with the best that there are, however weak.
+    pub fn floor(self, relevance: f32) -> Self {
+        Self { floor: Some(relevance), ..self }
     }
 
     /// Leaves out the turns that overflow the session's window, in place of folding them into
@@ -89,14 +102,11 @@ impl Context {
     }
 
     fn to_query(&self, limit: usize) -> Query {
-        let mut query = Query::new(&self.query).limit(limit);
-        if let Some(vector) = &self.vector {
-            query = query.vector(vector.as_slice());
-        }
-        if let Some(scope) = &self.scope {
-            query = query.scope(scope);
-        }
-        query
+        let query = Query::new(&self.query).limit(limit);
+        let query = self.vector.iter().cloned().fold(query, Query::vector);
+        let query = self.scope.iter().fold(query, Query::scope);
+        let query = self.floor.into_iter().fold(query, Query::floor);
+        self.shared.iter().fold(query, Query::shared)
     }
 }
 
@@ -134,14 +144,27 @@ impl User {
         limits::check_optional_name("scope", scope)?;
         let _span = tracing::debug_span!("context", budget = context.budget).entered();
 
-        let (rules, due, pinned) = self.read(|reader| {
-            let rules = rules::all_in_force(reader, scope)?;
-            Ok((rules, reminders::due(reader, scope)?, notes::pinned(reader, scope, session)?))
+        let more_to_come = context.has_query() || session.is_some();
+        let most_facts = context.budget / LEAST_TOKENS_A_FACT / if more_to_come { 2 } else { 1 };
+        let (rules, (mut profile, mut more_facts), due, pinned) = self.read(|reader| {
+            Ok((
+                rules::all_in_force(reader, scope)?,
+                facts::for_prompt(reader, scope, !more_to_come, most_facts),
+                reminders::due(reader, scope)?,
+                notes::pinned(reader, scope, session)?,
+            ))
         })?;
+        // With no query to find them, a shared space's facts can come only this way.
+        for space in context.shared.iter().filter(|&space| !more_to_come && space != self.id()) {
+            let read = |reader: &Reader<'_>| Ok(facts::for_prompt(reader, scope, true, most_facts));
+            let (facts, more) = self.store.user(space)?.read(read)?;
+            profile.extend(facts);
+            more_facts += more;
+        }
         self.counting(|counter| {
-            let more_to_come = context.has_query() || session.is_some();
             let mut packer = Packer::new(context.budget, counter, more_to_come);
             packer.rules(self.with_shared_rules(rules, &context)?);
+            packer.profile(&profile, more_facts);
             packer.reminders(&due);
             packer.notes(&pinned);
 
@@ -192,13 +215,20 @@ impl User {
             if hit.memory.summary().is_some_and(|summary| summary.form == SummaryForm::Window) {
                 continue;
             }
-            let remarks = Vec::new();
+            let shared = hit.shared.as_ref().map(|_| "shared");
+            let remarks =
+                shared.into_iter().chain(hit.outdated.then_some("since changed")).collect();
             let memories = if uses_a_tool(&hit.memory) {
-                self.read(|reader| exchange_of(reader, &hit.memory, scope))?
+                let owner = hit.shared.map_or(Ok(self.clone()), |space| self.store.user(space))?;
+                owner.read(|reader| exchange_of(reader, &hit.memory, scope))?
             } else {
                 vec![hit.memory]
             };
             found.push(Found { memories, remarks });
+            found.extend(hit.conflicts.into_iter().map(|other_side| {
+                let remarks = shared.into_iter().chain(["the other side of a dispute"]).collect();
+                Found { memories: vec![other_side], remarks }
+            }));
         }
         Ok(found)
     }

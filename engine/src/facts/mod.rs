@@ -12,6 +12,7 @@ use mnemolog_index::tables::{Facts as Table, Held, fold_name};
 pub use graph::{Edge, Entity, Graph};
 pub(crate) use history::{causes_of, erasure_of, other_sides, replaced_by, stand, visibility};
 pub(crate) use import::{Links, import, import_exported};
+pub(crate) use query::for_prompt;
 pub use query::{Dispute, Facts, Profile};
 
 use crate::consolidate::{Consolidation, Vectors};

@@ -1,10 +1,12 @@
 //! Reading facts: lists on either timeline, a subject's profile, and open disputes.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use mnemolog_compactor::{ALIAS, Draft};
-use mnemolog_events::{Event, FactStatus, Id, Memory, Metadata, Seq, Timestamp};
+use mnemolog_events::{Event, FactStatus, Id, Labels, Memory, Metadata, Seq, Timestamp, Trust};
 use mnemolog_index::tables::{Facts as Table, Held, Standing, fold_name};
+use roaring::RoaringBitmap;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -229,6 +231,31 @@ impl User {
             table.challenged().filter(is_open).map(dispute).collect()
         })
     }
+}
+
+/// The first `limit` facts of a prompt's profile, and how many more there are. They are the user's
+/// and the scope's, and then, with `others`, the rest. A tool's word alone is not enough.
+pub(crate) fn for_prompt(
+    reader: &Reader<'_>,
+    scope: Option<&str>,
+    others: bool,
+    limit: usize,
+) -> (Vec<Memory>, usize) {
+    let table = reader.view.table::<Table>();
+    let all = Facts { scope: scope.map(Into::into), ..Facts::new() };
+    let mut selected = all.clone().subject(reader.user).select(reader, &table);
+    let own: RoaringBitmap = selected.iter().map(|it| it.held.seq.0).collect();
+    let is_near = |it: &Selected| own.contains(it.held.seq.0) || it.held.scope().is_some();
+    if others || scope.is_some() {
+        selected = all.select(reader, &table);
+    }
+    selected.retain(|it| it.standing.trust > Trust::Tool && (others || is_near(it)));
+    selected.sort_by_cached_key(|it| {
+        let importance = it.held.fact.labels.importance.unwrap_or(Labels::UNRATED);
+        Reverse((is_near(it), importance, it.held.seq))
+    });
+    let first = selected.iter().take(limit).filter_map(|it| it.memory(reader)).collect();
+    (first, selected.len().saturating_sub(limit))
 }
 
 fn add_value(fields: &mut Metadata, held: &Held) {

@@ -8,14 +8,20 @@ mod backup;
 mod bucket;
 #[cfg(feature = "http")]
 mod chat;
+mod clock;
 mod consolidation;
+mod context;
+mod delivery;
 #[cfg(feature = "encryption")]
 mod encryption;
 mod episodes;
 mod erasure;
 mod facts;
 mod import;
+mod notes;
 mod recall;
+mod reminders;
+mod rules;
 mod upkeep;
 mod vectors;
 mod world;
