@@ -89,7 +89,7 @@ impl Importer {
             Item::Episode(episode) => self.check_episode(&user, episode),
             Item::Exported(memory) => match Episode::from_exported(memory) {
                 Some(episode) => self.check_episode(&user, &episode),
-                None => reminders::check_exported(memory),
+                None => Ok(()),
             },
             _ => Ok(()),
         }

@@ -314,6 +314,9 @@ impl Event {
             Self::Episode(episode) => episode.at,
             Self::Fact(fact) => fact.valid_from,
             Self::Summary(summary) => summary.at,
+            Self::Rule(rule) => rule.at,
+            Self::Reminder(reminder) => reminder.at,
+            Self::Note(note) => note.at,
             _ => None,
         }
     }

@@ -16,6 +16,7 @@ mod note;
 mod proposal;
 mod reminder;
 mod rule;
+mod schedule;
 mod summary;
 pub mod time;
 
@@ -34,4 +35,5 @@ pub use note::{Content, Note, NoteDetail, NoteFormat};
 pub use proposal::Proposal;
 pub use reminder::{Reminder, ReminderChange, ReminderDetail, Trigger, Watch};
 pub use rule::{Rule, RuleChange, RuleDetail, RuleForm, RuleStatus};
+pub use schedule::Schedule;
 pub use summary::{Summary, SummaryDetail, SummaryForm};

@@ -105,6 +105,10 @@ pub struct Note {
     /// In an outline, the size of the content that was left out.
     #[n(9)]
     omitted: Option<u64>,
+    /// When this version was first stored, if it was imported since.
+    #[doc(hidden)]
+    #[cbor(n(10), with = "crate::codec::optional_time", has_nil)]
+    pub at: Option<Timestamp>,
     /// The version that the write must find, where 0 stands for no note.
     #[cbor(skip)]
     pub if_version: Option<u64>,
@@ -128,6 +132,7 @@ impl Note {
             created: None,
             document: None,
             omitted: None,
+            at: None,
             if_version: None,
             sources: Vec::new(),
         }
@@ -233,6 +238,7 @@ impl Note {
             searchable: detail.searchable,
             labels: memory.labels.clone(),
             version: detail.version,
+            at: Some(memory.at),
             pinned: detail.pinned,
             created: Some(detail.created),
             document: detail.document.clone(),
@@ -269,7 +275,7 @@ impl Note {
     }
 }
 
-/// What a note has beyond the fields of every memory. The memory's `recorded` is when this
+/// What a note has beyond the fields of every memory. The memory's `at` is when this
 /// version was stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

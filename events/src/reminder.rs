@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::labels::label_builders;
-use crate::{Episode, Id, Invalid, Labels, Memory, Metadata, Role, Seq, limits};
+use crate::{Episode, Id, Invalid, Labels, Memory, Metadata, Role, Schedule, Seq, limits};
 
 /// What makes a reminder due.
 #[derive(Clone, Debug, PartialEq, Encode, Decode, Serialize, Deserialize)]
@@ -162,6 +162,10 @@ pub struct Reminder {
     #[doc(hidden)]
     #[cbor(n(4), with = "crate::codec::optional_time", has_nil)]
     pub due: Option<Timestamp>,
+    /// When it was first stored, if it was imported since.
+    #[doc(hidden)]
+    #[cbor(n(5), with = "crate::codec::optional_time", has_nil)]
+    pub at: Option<Timestamp>,
     /// The memories that it comes from. Forgetting one of them forgets the reminder.
     #[cbor(skip)]
     pub sources: Vec<Id>,
@@ -172,7 +176,7 @@ impl Reminder {
     /// A reminder with any trigger.
     pub fn new(trigger: Trigger, text: impl Into<String>) -> Self {
         let (labels, sources) = (Labels::default(), Vec::new());
-        Self { text: text.into(), trigger, labels, repeating: false, due: None, sources }
+        Self { text: text.into(), trigger, labels, repeating: false, due: None, at: None, sources }
     }
 
     /// A reminder for one time.
@@ -218,6 +222,7 @@ impl Reminder {
             labels: memory.labels.clone(),
             repeating: detail.repeating,
             due: detail.due,
+            at: Some(memory.at),
             ..Self::new(detail.trigger.clone(), &memory.text)
         })
     }
@@ -230,7 +235,6 @@ impl Reminder {
             && self.labels.repeats(&stored.labels)
     }
 
-    /// Checks all but a schedule's syntax, which is the engine's to know.
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), Invalid> {
         limits::check_text("reminder's text", &self.text)?;
@@ -242,6 +246,7 @@ impl Reminder {
             Trigger::Cron { schedule, zone } => {
                 limits::check_name("schedule", schedule)?;
                 limits::check_name("time zone", zone)?;
+                Schedule::parse(schedule, zone)?;
             }
             Trigger::Signal(signal) => limits::check_name("signal's name", signal)?,
             Trigger::Episode(watch) => watch.validate()?,

@@ -1,5 +1,6 @@
 //! Rules: how an agent is to behave.
 
+use jiff::Timestamp;
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +52,10 @@ pub struct Rule {
     #[doc(hidden)]
     #[n(5)]
     pub version: u32,
+    /// When it was first stored, if it was imported since.
+    #[doc(hidden)]
+    #[cbor(n(6), with = "crate::codec::optional_time", has_nil)]
+    pub at: Option<Timestamp>,
     /// The memories that it comes from. Forgetting one of them forgets this version.
     #[cbor(skip)]
     pub sources: Vec<Id>,
@@ -93,6 +98,7 @@ impl Rule {
             steps: detail.steps.clone(),
             labels: memory.labels.clone(),
             version: detail.version,
+            at: Some(memory.at),
             ..Self::new(&detail.name, &memory.text)
         })
     }

@@ -103,6 +103,9 @@ pub fn run(args: Args, app: &App) -> Result {
         Action::Delete { name, if_version } => delete(named(name), if_version, app),
         Action::Document { name, file } => {
             let document = Note::new(&name, content(read(&file)?, NoteFormat::Text)?);
+            if document.shown_text().trim().is_empty() {
+                return Err(Failure::wrong_input("the document is empty"));
+            }
             document.validate().map_err(Failure::wrong_input)?;
             let user = app.user(&app.store_to_write()?)?;
             let passages = user.set_document(app.scoped(document, Note::scope))?.len() as u64;
@@ -163,7 +166,7 @@ fn list(prefix: String, app: &App) -> Result {
     app.out.list(&notes, &["VERSION", "UPDATED", "SIZE", "FORMAT", "NAME"], |memory| {
         let note = memory.note().cloned().unwrap_or_default();
         let format = format!("{}{}", note.format, if note.pinned { ", pinned" } else { "" });
-        vec![note.version.to_string(), time(memory.recorded), bytes(note.size), format, note.name]
+        vec![note.version.to_string(), time(memory.at), bytes(note.size), format, note.name]
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mnemolog_events::{Embedding, Ending, Event, Memory, Note, Seq, Timestamp};
+use mnemolog_events::{Embedding, Ending, Event, Memory, Note, Seq};
 use mnemolog_index::tables::{NoteRow, NoteTable};
 
 use super::{not_a_note, outline};
@@ -49,7 +49,6 @@ impl Editor {
         &mut self,
         txn: &mut Txn<'_>,
         event: &mut Event,
-        written: Timestamp,
         cites: Vec<Seq>,
         embedding: Option<&Embedding>,
     ) -> Result<Stored> {
@@ -58,7 +57,8 @@ impl Editor {
             return Ok(earlier);
         }
         if let Some(held) = self.held(txn, &Name::of(&note.name, &note.labels)) {
-            if held.recorded >= written && held.note.version >= note.version {
+            if held.note.at.or(Some(held.recorded)) >= note.at && held.note.version >= note.version
+            {
                 return Ok(Stored { id: txn.id(held.seq), fresh: false });
             }
             note.version = note.version.max(held.note.version.saturating_add(1));

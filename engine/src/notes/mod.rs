@@ -186,7 +186,7 @@ pub(crate) fn import_exported(user: &User, memory: Memory, ids: &NewIds) -> Resu
     let embedding = user.shared()?.embed(&[&event])?.pop().flatten();
     user.write(|txn| {
         let cites = sources_here(txn, &memory, ids);
-        Editor::default().restore(txn, &mut event, memory.recorded, cites, embedding.as_ref())
+        Editor::default().restore(txn, &mut event, cites, embedding.as_ref())
     })
 }
 

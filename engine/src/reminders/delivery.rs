@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use mnemolog_events::{Detail, Event, Id, Memory, ReminderChange, Seq, Timestamp, Trigger};
+use mnemolog_events::{
+    Detail, Event, Id, Memory, RecordKind, ReminderChange, Schedule, Seq, Timestamp, Trigger,
+};
 use mnemolog_index::tables::{ReminderRow, ReminderTable};
 use mnemolog_wal::PartitionId;
 use serde::Serialize;
 
-use super::{Schedule, log, markers};
+use super::{log, markers};
 use crate::error::unless_gone;
 use crate::listing::check_limit;
 use crate::partition::{Reader, Txn};
@@ -156,7 +158,7 @@ fn deliver(txn: &mut Txn<'_>, row: &ReminderRow, until: Timestamp) -> Result<Del
 /// The reminder that a delivery's or its own id acknowledges, unless nothing is left to do.
 fn unacknowledged(reader: &Reader<'_>, id: Id) -> Result<Option<ReminderRow>> {
     let seq = id.seq();
-    let is_step = reader.view.kind(seq) == Some(mnemolog_events::RecordKind::ReminderChange);
+    let is_step = reader.view.kind(seq) == Some(RecordKind::ReminderChange);
     if !is_step || reader.id(seq) != id {
         let row = super::row(reader, reader.live(id)?)?;
         return match row.due {

@@ -2,17 +2,15 @@
 
 mod delivery;
 mod markers;
-mod schedule;
 mod subscription;
 
 pub use delivery::Delivery;
 pub(crate) use markers::{remark, remark_if_near};
 use mnemolog_events::{
-    Detail, Ending, Entry, Episode, Event, Id, Memory, RecordKind, Reminder, ReminderChange, Seq,
-    Timestamp, Trigger,
+    Detail, Ending, Entry, Episode, Event, Id, Memory, RecordKind, Reminder, ReminderChange,
+    Schedule, Seq, Timestamp, Trigger,
 };
 use mnemolog_index::tables::{ReminderRow, ReminderTable};
-use schedule::Schedule;
 pub use subscription::Subscription;
 
 use crate::import::{NewIds, sources_here};
@@ -112,21 +110,12 @@ pub(crate) fn due(reader: &Reader<'_>, scope: Option<&str>) -> Result<Vec<Memory
     reader.memories(&rows.map(|row| row.seq).collect::<Vec<_>>())
 }
 
-/// Checks what only the engine can of an exported memory: a reminder's schedule.
-pub(crate) fn check_exported(memory: &Memory) -> Result<()> {
-    if let Some(Trigger::Cron { schedule, zone }) = memory.reminder().map(|it| &it.trigger) {
-        Schedule::parse(schedule, zone)?;
-    }
-    Ok(())
-}
-
 /// Adds an exported reminder as it stood, less any lease, unless the user has the same one.
 pub(crate) fn import_exported(user: &User, memory: Memory, ids: &NewIds) -> Result<Stored> {
     let (Some(mut reminder), Some(detail)) = (Reminder::from_exported(&memory), memory.reminder())
     else {
         return Err(Error::invalid("the memory is not a reminder"));
     };
-    check_exported(&memory)?;
     reminder.due = match (detail.done, reminder.due) {
         (true, _) => None,
         (false, None) => first_due(&reminder.trigger, user.shared()?.now())?,

@@ -51,6 +51,7 @@ fn text_json_and_bytes_come_back_after_a_reopen_and_after_an_export() {
         let notes = world.open(quiet()).user(user).unwrap().notes(Notes::default()).unwrap();
         assert_eq!(notes.iter().map(|it| it.content().unwrap()).collect::<Vec<_>>(), contents);
         assert!(notes.iter().all(|note| version(note) == 2));
+        assert_eq!(notes[0].at, ana.note("0").unwrap().unwrap().at);
     }
 }
 

@@ -187,7 +187,7 @@ class Store(BaseStore):
             if note.expires < datetime.now(timezone.utc) + ttl:
                 _extend(user, note, ttl * _TTL_SLACK)
         namespace, key = _parse(note.name)
-        updated = datetime.fromisoformat(own["updated"]) if "updated" in own else note.recorded
+        updated = datetime.fromisoformat(own["updated"]) if "updated" in own else note.at
         times = {"created_at": min(note.created, updated), "updated_at": updated}
         return {"namespace": namespace, "key": key, "value": note.content, **times}
 

@@ -4,18 +4,20 @@ use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use mnemolog_events::Invalid;
+
+use crate::Invalid;
 
 /// The times at which a reminder recurs.
 ///
 /// A time of day that summer time skips comes at the end of the gap, and one that it repeats comes
 /// once. A schedule with `*` or a step in its hours or minutes follows elapsed time instead.
-pub(super) struct Schedule {
+pub struct Schedule {
     cron: Cron,
     zone: TimeZone,
 }
 
 impl Schedule {
+    /// Reads a cron expression, and looks its zone up.
     pub fn parse(schedule: &str, zone: &str) -> Result<Self, Invalid> {
         // The parser's default would skip `30 2,14 * * *` in spring, and double it in autumn.
         let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard).build();
