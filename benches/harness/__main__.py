@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import chart, native, report, searching, writing
+from . import chart, native, prompting, report, searching, writing
 from .bench import Bench, Result
 
 MEASUREMENTS: dict[str, Callable[[Bench], Result]] = {
@@ -25,6 +25,8 @@ MEASUREMENTS: dict[str, Callable[[Bench], Result]] = {
     "whole-call": native.whole_call,
     "threads": native.threads,
     "users": native.users,
+    "context": prompting.context,
+    "reminders": prompting.reminders,
 }
 
 

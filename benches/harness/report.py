@@ -92,6 +92,8 @@ def tables(results: dict[str, Result]) -> Iterator[tuple[str, str]]:
         ("The whole call", "whole-call", _whole_call),
         ("Threads", "threads", _threads),
         ("Many users", "users", _users),
+        ("A context", "context", _context),
+        ("Due reminders", "reminders", _reminders),
     ]:
         yield title, table(results[name]) if name in results else ""
 
@@ -143,6 +145,18 @@ def _users(result: Result) -> str:
         ["First recalls a second", "", number(visit["per_second"])],
     ]
     return _table(["", "100 users", f"{result['users']:,} users"], rows)
+
+
+def _context(result: Result) -> str:
+    times = [ms(result[call]["median_ms"]) for call in ("context", "recall")]
+    row = [f"{result['budget']:,}", f"{result['evidence']:.3f}", *times]
+    return _table(["Tokens", "Share of LoCoMo's evidence", "Context", "Recall"], [row])
+
+
+def _reminders(result: Result) -> str:
+    times = [ms(result["take_ms"]), ms(result["idle"]["median_ms"])]
+    row = [f"{result['users']:,}", str(result["taken"]), *times]
+    return _table(["Users with a reminder", "Due", "Taking those", "A look with none due"], [row])
 
 
 def _table(headings: list[str], rows: Iterable[list[str]]) -> str:

@@ -7,12 +7,14 @@ use mnemolog_inference::{ChatModel, ChatRequest, ModelError};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::reply::{self, list, number, object};
 use crate::summary::shortened;
 
 /// The turns of one request, which leaves room for the rules in a window of 8,000 tokens.
 const BATCH_BYTES: usize = 12_000;
 const TURN_BYTES: usize = 3_000;
 const REASON_BYTES: usize = 500;
+const MOST_FOUND: usize = 32;
 const ATTEMPTS: usize = 3;
 
 const INSTRUCTIONS: &str = "\
@@ -63,7 +65,7 @@ pub fn contradictions(
         });
         let (batch, later) = turns.split_at(fitting.count().max(1));
         let request = request(rules, batch);
-        let ask = || read(&model.complete(&request)?, rules, batch);
+        let ask = || cite(reply::ask(model, &request)?, rules, batch);
         let mut answer = ask();
         for _ in 1..ATTEMPTS {
             if answer.as_ref().is_err_and(ModelError::is_transient) {
@@ -97,28 +99,24 @@ fn request(rules: &[Memory], turns: &[Memory]) -> ChatRequest {
     });
     let material = json!({"rules": Value::from_iter(numbered_rules), "turns": Value::from_iter(numbered_turns)});
 
-    let number = |most: usize| json!({"type": "integer", "minimum": 1, "maximum": most});
-    let object = |fields: Value| {
-        let names =
-            Value::from_iter(fields.as_object().into_iter().flat_map(|it| it.keys().cloned()));
-        json!({"type": "object", "properties": fields, "required": names, "additionalProperties": false})
-    };
     let (rule, turn) = (number(rules.len()), number(turns.len()));
     let claim = object(json!({"rule": rule, "turn": turn, "reason": {"type": "string"}}));
-    let schema = object(json!({"contradictions": {"type": "array", "items": claim}}));
+    let schema = object(json!({"contradictions": list(claim, MOST_FOUND)}));
     ChatRequest::new(INSTRUCTIONS, material.to_string(), "drift", schema)
 }
 
-fn read(reply: &str, rules: &[Memory], turns: &[Memory]) -> Result<Vec<Contradiction>, ModelError> {
-    let mut objects = reply.match_indices('{').filter_map(|(start, _)| {
-        serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Reply>().next()?.ok()
-    });
-    let cite = |claim: Claim| {
-        let numbered = |all: &[Memory], number: usize| all.get(number.checked_sub(1)?).cloned();
-        let (rule, episode) = (numbered(rules, claim.rule)?, numbered(turns, claim.turn)?);
-        Some(Contradiction { rule, episode, reason: shortened(claim.reason.trim(), REASON_BYTES) })
+fn cite(
+    reply: Reply,
+    rules: &[Memory],
+    turns: &[Memory],
+) -> Result<Vec<Contradiction>, ModelError> {
+    let numbered = |all: &[Memory], number: usize| {
+        let memory = number.checked_sub(1).and_then(|place| all.get(place)).cloned();
+        memory.ok_or_else(|| ModelError::transient("the model cites what it was not shown"))
     };
-    let found =
-        objects.next().and_then(|reply| reply.contradictions.into_iter().map(cite).collect());
-    found.ok_or_else(|| ModelError::transient("the model's reply is not a list of contradictions"))
+    let cite = |claim: Claim| {
+        let (rule, episode) = (numbered(rules, claim.rule)?, numbered(turns, claim.turn)?);
+        Ok(Contradiction { rule, episode, reason: shortened(claim.reason.trim(), REASON_BYTES) })
+    };
+    reply.contradictions.into_iter().map(cite).collect()
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::labels::named;
 use crate::{
     Content, Embedding, Episode, Fact, FactChange, Kind, Labels, Note, Reminder, ReminderChange,
-    Rule, RuleChange, Seq, Summary, Trust,
+    Rule, RuleChange, Seq, Summary, Trigger, Trust,
 };
 
 /// The body of a record. Each variant's tag is its [`RecordKind`].
@@ -355,7 +355,18 @@ impl Event {
             }
             Self::Fact(fact) => texts.push(fact.value.as_str().into()),
             Self::Rule(rule) => texts.push(rule.name.as_str().into()),
-            Self::Reminder(reminder) => texts.push(reminder.text.as_str().into()),
+            Self::Reminder(reminder) => {
+                texts.push(reminder.text.as_str().into());
+                match &reminder.trigger {
+                    Trigger::Signal(signal) => texts.push(signal.into()),
+                    Trigger::Episode(watch) => {
+                        let watched = [&watch.containing, &watch.task, &watch.outcome];
+                        texts.extend(watched.into_iter().flatten().map(Cow::from));
+                        json.extend(watch.metadata.values());
+                    }
+                    Trigger::At(_) | Trigger::Cron { .. } => {}
+                }
+            }
             Self::Note(note) => {
                 texts.push(note.name.as_str().into());
                 match &note.content {

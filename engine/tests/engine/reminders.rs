@@ -174,6 +174,8 @@ fn a_reminder_that_is_cancelled_or_forgotten_never_comes() {
     let source = ana.remember("Remind me of QX71").unwrap();
     ana.remind(past("QX71").source(source)).unwrap();
     ana.forget(Forget::memory(source)).unwrap();
+    ana.remind(Reminder::on_episode(Watch::new().containing("qx71"), "Warn")).unwrap();
+    ana.forget(Forget::matching("QX71")).unwrap();
     world.user("bo").remind(past("Erased with its user")).unwrap();
     world.user("bo").forget(Forget::all()).unwrap();
 
