@@ -119,7 +119,10 @@ impl Log<'_> {
     /// Makes the files and HEAD agree with a survey.
     pub fn repair(&self, survey: &Survey) -> Result<Head> {
         let Survey { known, end, torn } = *survey;
-        if let Some((number, offset)) = torn {
+        // A first try that ran out of room may have removed the segment already.
+        if let Some((number, offset)) = torn
+            && self.has_segment(number)?
+        {
             // Emptied first, so that no part of it can show through a later commit.
             let (path, file) =
                 (self.segment_path(number), self.open_segment(number, Access::Write)?);
