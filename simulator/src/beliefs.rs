@@ -72,6 +72,11 @@ impl Beliefs {
 
     pub fn interrupted(&mut self, write: &Write, now: Timestamp) {
         self.replace(self.possible.iter().flat_map(|it| it.interrupted(write, now)).collect(), now);
+        self.unrecovered();
+    }
+
+    /// A failure may have left a commit at the end of the log.
+    pub fn unrecovered(&mut self) {
         self.is_recovered = false;
     }
 

@@ -24,7 +24,8 @@ pub struct Machine {
     pub clock: Arc<SimClock>,
     /// The store's folder, which a restore changes.
     pub root: PathBuf,
-    pub segment_bytes: u32,
+    segment_bytes: u32,
+    pub is_encrypted: bool,
     random: Arc<SimRandom>,
     processes: [Process; PROCESSES],
 }
@@ -39,13 +40,21 @@ impl Machine {
         let fork =
             Self::boot(self.disk.snapshot(seed), seed, self.root.clone(), self.segment_bytes);
         fork.clock.set(self.clock.now());
-        fork
+        Self { is_encrypted: self.is_encrypted, ..fork }
     }
 
     fn boot(disk: Arc<SimFs>, seed: u64, root: PathBuf, segment_bytes: u32) -> Self {
         let processes = std::array::from_fn(|_| Process { fs: disk.process(), store: None });
         let random = SimRandom::new(Rng::with_seed(seed).u64(..));
-        Self { disk, clock: SimClock::new(), root, segment_bytes, random, processes }
+        Self {
+            disk,
+            clock: SimClock::new(),
+            root,
+            segment_bytes,
+            is_encrypted: false,
+            random,
+            processes,
+        }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -56,13 +65,16 @@ impl Machine {
     /// others must fill in its vectors, and it loads a view whenever it turns to another user.
     pub fn builder(&self, process: usize) -> Builder {
         let builder = Store::builder().background(false).lock_timeout(Duration::ZERO);
-        let builder = builder.simulate(Options {
+        let mut builder = builder.simulate(Options {
             fs: Arc::clone(&self.processes[process].fs) as _,
             clock: Arc::clone(&self.clock) as _,
             random: Arc::clone(&self.random) as _,
             segment_bytes: self.segment_bytes,
             ..Options::default()
         });
+        if self.is_encrypted {
+            builder = builder.keyring("/keys", [7; 32].into());
+        }
         match process {
             0 => builder.embedder(WordEmbedder).chat_model(Gossip),
             1 => builder.embedder(WordEmbedder),

@@ -231,7 +231,7 @@ impl Model {
             Erasure::User => true,
         };
         let roots: Vec<Entry> = self.entries.iter().filter(|it| is_root(it)).cloned().collect();
-        let mut took_any = false;
+        let (mut took_any, mut reached) = (false, Vec::new());
         for entry in self.entries.iter_mut().filter(|entry| entry.state != State::Erased) {
             let cites = |root: &Entry| entry.draft.source.is_some_and(|it| it.0 == root.draft.word);
             let may_copy = |root: &&Entry| {
@@ -240,18 +240,25 @@ impl Model {
                     && root.draft.session == entry.draft.session
             };
             let mut copied = roots.iter().filter(may_copy).peekable();
-            let is_reached = copied.peek().is_some();
+            let may_be_reached = copied.peek().is_some();
             if is_root(entry) || roots.iter().any(cites) || copied.any(|it| it.is_visible(now)) {
                 took_any |= entry.is_visible(now);
                 entry.loosely_erased = !entry.is_visible(now) && *erasure != Erasure::User;
                 entry.state = State::Erased;
-            } else if is_reached {
+            } else if may_be_reached {
                 // The session may have emptied since that episode, and begun anew.
                 entry.loosely_erased = true;
                 if entry.state == State::Stored {
                     entry.state = State::Unsure;
                 }
+            } else {
+                continue;
             }
+            reached.push(entry.form);
+        }
+        // The ledger also names the versions that an erased note overwrote.
+        for entry in self.entries.iter_mut().filter(|entry| entry.state == State::Ended) {
+            entry.loosely_erased |= reached.contains(&entry.form);
         }
         took_any
     }

@@ -76,6 +76,10 @@ impl Script {
         // From a segment for each commit, to one for all.
         let segment_bytes = [1, 400, 900, 2000, 1 << 14][(self.seed % 5) as usize];
         let mut simulation = Simulation::new(self.seed, segment_bytes);
+        // Only a few, since no search of the files can fail on them.
+        if self.seed % 8 == 7 {
+            simulation.encrypt();
+        }
         self.ignored_syncs.inspect(|ending| simulation.ignore_syncs(ending));
         let (mut writer, mut steps) = (Writer::default(), Vec::new());
         let run = || {

@@ -34,6 +34,12 @@ impl Simulation {
         Self { machine, users, backup: None, rng, fault: None, tally }
     }
 
+    /// Makes the store an encrypted one, before the first step. Its keyring shares the disk.
+    pub fn encrypt(&mut self) {
+        self.machine.is_encrypted = true;
+        self.tally.add("encrypted stores", 1);
+    }
+
     /// A copy that goes on by itself, after all processes have exited.
     pub fn fork(&self, seed: u64) -> Self {
         let (users, backup) = (self.users.clone(), self.backup.clone());
@@ -217,6 +223,7 @@ impl Simulation {
         users: std::ops::Range<usize>,
     ) -> Checked<bool> {
         if self.excuse(outcome)?.is_none() {
+            self.users[users].iter_mut().for_each(Beliefs::unrecovered);
             return Ok(false);
         }
         let now = self.now();
@@ -225,6 +232,7 @@ impl Simulation {
             if let Some(sight) = self.look(&store.user(user_id(user))?, user)? {
                 self.users[user].mark_purged(|entry| {
                     (entry.is_expired(now) || entry.state == State::Ended)
+                        && entry.state != State::Erased
                         && !sight.derives_from(entry.draft.word)
                 });
             }
