@@ -1,6 +1,6 @@
 "use strict";
 
-const GRAPH = { width: 900, height: 600, margin: 70, mostEdges: 40, steps: 300 };
+const GRAPH = { width: 900, row: 30, columns: [110, 390, 700], mostEdges: 200 };
 
 function shape(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -14,77 +14,49 @@ function shortened(text) {
   return letters.length > 24 ? letters.slice(0, 23).join("") + "…" : text;
 }
 
-// Facts that link two subjects say most about the graph's shape, so they are drawn first.
-function edgesOf(facts) {
-  const subjects = new Set(facts.map((fact) => fact.subject.toLowerCase()));
-  const links = (fact) => Number(subjects.has(fact.value.toLowerCase()));
-  const nodes = new Map();
-  const node = (name) => {
+// Most subjects are hubs, whose labels would pile up around them. So each fact gets a row of its
+// own, in trees that grow to the right. A subject that is reached again is drawn as a leaf.
+function layOut(facts) {
+  const subjects = new Map(grouped(facts, (fact) => fact.subject.toLowerCase()).map((own) => [own[0].subject.toLowerCase(), own]));
+  const undrawn = new Map(subjects);
+  const [nodes, edges] = [[], []];
+  let rows = 0.5;
+  const place = (name, column) => {
     const key = name.toLowerCase();
-    if (!nodes.has(key)) nodes.set(key, { name, isSubject: subjects.has(key) });
-    return nodes.get(key);
+    const own = (column + 1 < GRAPH.columns.length && undrawn.get(key)) || [];
+    if (own.length > 0) undrawn.delete(key);
+    const node = { name, isSubject: subjects.has(key), isLeaf: own.length === 0, x: GRAPH.columns[column] };
+    const branches = own.map((fact) => ({ from: node, to: place(fact.value, column + 1), label: fact.attribute }));
+    node.y = node.isLeaf ? (rows += 1) * GRAPH.row : (branches[0].to.y + branches.at(-1).to.y) / 2;
+    nodes.push(node);
+    edges.push(...branches);
+    return node;
   };
-  const edges = [...facts]
-    .sort((a, b) => links(b) - links(a))
-    .slice(0, GRAPH.mostEdges)
-    .map((fact) => ({ from: node(fact.subject), to: node(fact.value), label: fact.attribute }));
-  return { nodes: [...nodes.values()], edges };
-}
-
-// Nodes repel and edges pull, from a spiral, so that one export always looks the same.
-function layOut(nodes, edges) {
-  nodes.forEach((node, place) => {
-    node.x = Math.sqrt(place) * Math.cos(place * 2.4);
-    node.y = Math.sqrt(place) * Math.sin(place * 2.4);
-  });
-  const push = (a, b, force) => {
-    const [x, y] = [a.x - b.x, a.y - b.y];
-    const distance = Math.hypot(x, y) || 0.01;
-    a.dx += (x / distance) * force(distance);
-    a.dy += (y / distance) * force(distance);
-  };
-  for (let step = GRAPH.steps; step > 0; step--) {
-    for (const a of nodes) {
-      [a.dx, a.dy] = [-a.x * 0.3, -a.y * 0.3];
-      for (const b of nodes) push(a, b, (distance) => 1 / distance);
-    }
-    for (const { from, to } of edges) {
-      push(from, to, (distance) => -distance * distance * 0.3);
-      push(to, from, (distance) => -distance * distance * 0.3);
-    }
-    for (const node of nodes) {
-      const scale = Math.min(1, step / GRAPH.steps / 2 / (Math.hypot(node.dx, node.dy) || 1));
-      node.x += node.dx * scale;
-      node.y += node.dy * scale;
-    }
+  for (const [key, own] of [...subjects].sort((a, b) => b[1].length - a[1].length)) {
+    if (!undrawn.has(key)) continue;
+    place(own[0].subject, 0);
+    rows += 0.7;
   }
-  const height = Math.min(GRAPH.height, 160 + nodes.length * 30);
-  for (const [axis, size, margin] of [["x", GRAPH.width, GRAPH.margin + 30], ["y", height, 40]]) {
-    const values = nodes.map((node) => node[axis]);
-    const [least, span] = [Math.min(...values), Math.max(...values) - Math.min(...values)];
-    for (const node of nodes) {
-      node[axis] = margin + (span > 1e-6 ? (node[axis] - least) / span : 0.5) * (size - 2 * margin);
-    }
-  }
-  return height;
+  return { nodes, edges, height: (rows + 0.5) * GRAPH.row };
 }
 
 function drawGraph(facts, choose) {
-  const { nodes, edges } = edgesOf(facts);
-  const height = layOut(nodes, edges);
+  const { nodes, edges, height } = layOut(facts.slice(0, GRAPH.mostEdges));
   const svg = shape("svg", { viewBox: `0 0 ${GRAPH.width} ${height}`, "aria-label": "Entity graph" });
-  for (const { from, to } of edges) svg.append(shape("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }));
   for (const { from, to, label } of edges) {
-    const at = { x: from.x * 0.45 + to.x * 0.55, y: from.y * 0.45 + to.y * 0.55 };
-    svg.append(shape("text", { ...at, class: "edge" }, shortened(label.replaceAll("_", " "))));
+    const bend = from.x + 70;
+    svg.append(
+      shape("path", { d: `M ${from.x} ${from.y} C ${bend} ${from.y} ${bend} ${to.y} ${bend + 60} ${to.y} H ${to.x}` }),
+      shape("text", { x: to.x - 14, y: to.y - 4, class: "edge" }, shortened(label.replaceAll("_", " "))),
+    );
   }
-  for (const { name, isSubject, x, y } of nodes) {
+  for (const { name, isSubject, isLeaf, x, y } of nodes) {
     const group = shape(
       "g",
       { class: isSubject ? "subject" : "value", tabindex: 0, role: "button" },
       shape("title", {}, name),
-      shape("circle", { cx: x, cy: y, r: isSubject ? 8 : 4 }),
-      shape("text", { x, y: y - 12 }, shortened(name)),
+      shape("circle", { cx: x, cy: y, r: isSubject ? 7 : 4 }),
+      shape("text", isLeaf ? { x: x + 12, y: y + 4 } : { x, y: y + 20, class: "hub" }, shortened(name)),
     );
     group.onclick = () => choose(name);
     group.onkeydown = (event) => event.key === "Enter" && choose(name);
