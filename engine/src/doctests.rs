@@ -19,3 +19,11 @@ struct Reminders;
 
 #[doc = include_str!("../../docs/rules.md")]
 struct Rules;
+
+#[cfg(feature = "encryption")]
+#[doc = include_str!("../../docs/encryption.md")]
+struct Encryption;
+
+#[cfg(feature = "s3")]
+#[doc = include_str!("../../docs/object-storage.md")]
+struct ObjectStorage;
