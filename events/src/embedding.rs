@@ -30,8 +30,7 @@ impl Embedding {
             if vector.len() != width {
                 return Err(Invalid::new("the vectors differ in width"));
             }
-            // In f64, where no finite f32 overflows when squared.
-            let length = vector.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+            let length = length(vector);
             let scale = if length > 0.0 { length.recip() } else { 0.0 };
             scaled.extend(vector.iter().map(|&value| (f64::from(value) * scale) as f32));
         }
@@ -48,6 +47,17 @@ impl Embedding {
             vector
         })
     }
+}
+
+/// In f64, where no finite f32 overflows when squared, and in eight sums that run side by side.
+fn length(vector: &[f32]) -> f64 {
+    let square = |&value: &f32| f64::from(value).powi(2);
+    let (blocks, rest) = vector.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for block in blocks {
+        sums.iter_mut().zip(block).for_each(|(sum, value)| *sum += square(value));
+    }
+    sums.into_iter().chain(rest.iter().map(square)).sum::<f64>().sqrt()
 }
 
 impl<C> Encode<C> for Embedding {

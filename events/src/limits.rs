@@ -67,10 +67,12 @@ pub fn check_vector(vector: &[f32]) -> Result<(), Invalid> {
         let message = format!("the vector has {len} values; the limit is 1 to {VECTOR_VALUES}");
         return Err(Invalid::new(message));
     }
-    match vector.iter().position(|value| !value.is_finite()) {
-        Some(place) => Err(Invalid::new(format!("value {place} of the vector is not finite"))),
-        None => Ok(()),
+    // With no early exit, this compiles to vector instructions.
+    if vector.iter().fold(true, |finite, value| finite & value.is_finite()) {
+        return Ok(());
     }
+    let place = vector.iter().take_while(|value| value.is_finite()).count();
+    Err(Invalid::new(format!("value {place} of the vector is not finite")))
 }
 
 /// Checks that JSON values, which lie `depth` levels down, go no deeper than the limit.

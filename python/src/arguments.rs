@@ -1,5 +1,6 @@
 //! Reading Python's values as the engine's. No error here quotes the value.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,8 +8,10 @@ use mnemolog::{Id, Kind, Metadata, Role, RuleForm, Timestamp, Trust};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{
-    PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMemoryView, PyString, PyTuple,
+    PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMemoryView, PyString, PyTuple, PyType,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Number, Value};
@@ -23,7 +26,12 @@ pub trait Argument: Sized {
 }
 
 /// A call's arguments, by name. `None` stands for one that was not given.
-pub struct Arguments<'py>(Bound<'py, PyDict>);
+///
+/// They are few, and most lookups miss, so a list is much quicker than a dict.
+pub struct Arguments<'py> {
+    py: Python<'py>,
+    unused: RefCell<Vec<(PyBackedStr, Bound<'py, PyAny>)>>,
+}
 
 impl<'py> FromPyObject<'_, 'py> for Arguments<'py> {
     type Error = PyErr;
@@ -35,25 +43,23 @@ impl<'py> FromPyObject<'_, 'py> for Arguments<'py> {
 
 impl<'py> Arguments<'py> {
     pub fn of(value: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let given = PyDict::new(value.py());
-        for (name, value) in value.cast::<PyDict>().map_err(|_| expected("a dict", value))? {
-            if !value.is_none() {
-                given.set_item(name, value)?;
-            }
+        let fields = value.cast::<PyDict>().map_err(|_| expected("a dict", value))?;
+        let mut given = Vec::with_capacity(fields.len());
+        for (name, value) in fields.iter().filter(|(_, value)| !value.is_none()) {
+            let text = name.extract::<PyBackedStr>();
+            given.push((text.map_err(|_| expected("a str as each key", &name))?, value));
         }
-        Ok(Self(given))
+        Ok(Self { py: value.py(), unused: RefCell::new(given) })
     }
 
     pub fn py(&self) -> Python<'py> {
-        self.0.py()
+        self.py
     }
 
     pub fn take<T: Argument>(&self, name: &str) -> PyResult<Option<T>> {
-        if self.0.is_empty() {
-            return Ok(None);
-        }
-        let Some(value) = self.0.get_item(name)? else { return Ok(None) };
-        self.0.del_item(name)?;
+        let place = self.unused.borrow().iter().position(|(given, _)| **given == *name);
+        let Some(place) = place else { return Ok(None) };
+        let (_, value) = self.unused.borrow_mut().remove(place);
         T::read(&value).map(Some).map_err(|error| named(self.py(), name, error))
     }
 
@@ -67,7 +73,7 @@ impl<'py> Arguments<'py> {
 
     /// Gives back what was made of the arguments, unless one was not used.
     pub fn finish<T>(&self, made: T) -> PyResult<T> {
-        match self.0.iter().next() {
+        match self.unused.borrow().first() {
             Some((name, _)) => Err(PyTypeError::new_err(format!("unexpected argument '{name}'"))),
             None => Ok(made),
         }
@@ -172,6 +178,9 @@ impl Argument for Id {
 
 impl Argument for Timestamp {
     fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        if let Some(time) = zoned_datetime(value)? {
+            return Ok(time);
+        }
         let text = match value.getattr(intern!(value.py(), "isoformat")) {
             Ok(isoformat) => String::read(&isoformat.call0()?)?,
             Err(_) if value.is_instance_of::<PyString>() => String::read(value)?,
@@ -179,6 +188,24 @@ impl Argument for Timestamp {
         };
         mnemolog::parse_time(&text).map_err(invalid)
     }
+}
+
+/// Reads a plain `datetime` that has a zone. Printing and parsing it would cost a tenth of a bulk
+/// load.
+fn zoned_datetime(value: &Bound<'_, PyAny>) -> PyResult<Option<Timestamp>> {
+    /// Within this many seconds of 1970, a float tells every microsecond apart.
+    const EXACT: f64 = 4e9;
+    static DATETIME: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    let py = value.py();
+    let datetime = DATETIME.import(py, "datetime", "datetime")?;
+    if !value.is_exact_instance(datetime.as_any())
+        || value.call_method0(intern!(py, "utcoffset"))?.is_none()
+    {
+        return Ok(None);
+    }
+    let seconds = f64::read(&value.call_method0(intern!(py, "timestamp"))?)?;
+    let microseconds = seconds.trunc() as i64 * 1_000_000 + (seconds.fract() * 1e6).round() as i64;
+    Ok(Timestamp::from_microsecond(microseconds).ok().filter(|_| seconds.abs() < EXACT))
 }
 
 /// A time that can also be given as a `timedelta` from now.
