@@ -90,7 +90,3 @@ def summary(seconds: list[float]) -> Result:
     if len(ms) >= 100:
         result["p99_ms"] = ms[len(ms) * 99 // 100]
     return result
-
-
-def files(folder: Path) -> list[Path]:
-    return [path for path in folder.rglob("*") if path.is_file()]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .bench import Bench, Result, race, summary
+from .corpus import Corpus
 from .encoder import Encoder, Vectors
 from .systems.ours import Mnemolog
 
@@ -87,9 +88,19 @@ def whole_call(bench: Bench) -> Result:
         result |= race({"remember": lambda nth: small.user.remember(corpus.turns[nth].text)}, 400)
     with bench.scratch() as folder, closing(Mnemolog(folder)) as database:
         start, cpu = time.perf_counter(), time.process_time()
-        database.load(corpus.turns[:2000], None)
+        database.load_only(corpus.turns[:2000], None)
         taken, cpu = time.perf_counter() - start, time.process_time() - cpu
     return result | {"import": {"per_second": 2000 / taken, "cores": cpu / taken}}
+
+
+def load(bench: Bench, corpus: Corpus, store: Path) -> float:
+    """The seconds that a bulk load takes with no Python in it."""
+    with bench.scratch() as inputs:
+        turns, vectors = inputs / "turns.json", inputs / "vectors"
+        turns.write_text(json.dumps([vars(turn) for turn in corpus.turns], default=str))
+        corpus.vectors.tofile(vectors)
+        os.sync()
+        return float(_probe(bench, task="load", store=store, turns=turns, vectors=vectors))
 
 
 def filled(bench: Bench, users: int, memories: int) -> Path:

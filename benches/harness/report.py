@@ -9,6 +9,7 @@ NAMES = {
     "mnemolog-exact": "mnemolog, exact",
     "mnemolog-filtered": "mnemolog, 1% filter",
     "mnemolog-100k": "mnemolog at 100k",
+    "mnemolog-rust": "mnemolog, from Rust",
     "bare": "A bare append and sync",
     "sqlite": "SQLite",
     "lance": "LanceDB",
@@ -73,7 +74,7 @@ def tables(results: dict[str, Result]) -> Iterator[tuple[str, str]]:
             ("Write", get("write"), "median_ms"),
             ("Mean", get("write"), "mean_ms"),
             ("Erase", get("erase"), "median_ms"),
-            ("Erased texts still in the files, of 40", get("erase"), "readable"),
+            ("Erased texts still readable, of 40", get("erase"), "readable"),
         ],
         "Bulk load and size": [
             ("Memories a second, 10k", get("load-10k"), "per_second"),

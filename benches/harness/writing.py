@@ -5,12 +5,14 @@ import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 
-from .bench import Bench, Call, Result, files, race, summary
+from . import native
+from .bench import Bench, Call, Result, race, summary
 from .corpus import Corpus
-from .systems import System, system
+from .systems import System, files, system
 
 SIZES = [10_000, 100_000]
 PEERS = ["sqlite", "lance", "chroma", "mem0"]
@@ -40,7 +42,10 @@ def erase(bench: Bench) -> Result:
     turns = [turn for turn in bench.corpus(SIZES[0]).turns if len(turn.text) > 150]
     erased = turns[:: len(turns) // 40][:40]
     with ExitStack() as stack:
-        databases = _copies(bench, stack)
+        databases, texts = _copies(bench, stack), [turn.text for turn in erased]
+        for name, database in databases.items():
+            if database.readable(texts) != len(texts):
+                raise RuntimeError(f"the check cannot see the texts that {name} holds")
 
         def erasing(database: System) -> Call:
             return lambda nth: database.erase(erased[nth].key)
@@ -48,31 +53,37 @@ def erase(bench: Bench) -> Result:
         calls = {name: erasing(database) for name, database in databases.items()}
         result = race(calls, len(erased), seconds=600, warm_up=0)
         for name, database in databases.items():
-            contents = [path.read_bytes() for path in files(database.folder)]
-            texts = [turn.text.encode() for turn in erased]
-            result[name]["readable"] = sum(any(text in it for it in contents) for text in texts)
+            result[name]["readable"] = database.readable(texts)
         return result
 
 
 def load(bench: Bench, size: int) -> Result:
     """The median of three loads into an empty folder, until the database is indexed and closed."""
     corpus = bench.corpus(size)
-    quick, slow = ["mnemolog", "sqlite", "lance"], ["chroma", "mem0"] if size <= 10_000 else []
+    quick = ["mnemolog", "mnemolog-rust", "sqlite", "lance"]
+    slow = ["chroma", "mem0"] if size <= 10_000 else []
     times: dict[str, list[float]] = {kind: [] for kind in quick + slow}
     sizes = {}
     for kind in quick * 3 + slow:
-        make = system(kind)
         with bench.scratch() as folder:
-            start = time.perf_counter()
-            with closing(make(folder)) as database:
-                database.load(corpus.turns, corpus.vectors)
-            times[kind].append(time.perf_counter() - start)
+            if kind == "mnemolog-rust":
+                times[kind].append(native.load(bench, corpus, folder))
+            else:
+                times[kind].append(_timed_load(system(kind), corpus, folder))
             sizes[kind] = sum(path.stat().st_size for path in files(folder))
     return {
         kind: {"per_second": size / np.median(taken), "bytes_each": sizes[kind] / size}
         | summary(taken)
         for kind, taken in times.items()
     }
+
+
+def _timed_load(make: type[System], corpus: Corpus, folder: Path) -> float:
+    os.sync()
+    start = time.perf_counter()
+    with closing(make(folder)) as database:
+        database.load_only(corpus.turns, corpus.vectors)
+    return time.perf_counter() - start
 
 
 def _copies(bench: Bench, stack: ExitStack) -> dict[str, System]:

@@ -2,6 +2,9 @@
 //!
 //! The harness beside this runs `probe SAMPLE TASK`, both in JSON, and reads one line of JSON back.
 
+// The files read here are the harness's, not a store's.
+#![allow(clippy::disallowed_methods)]
+
 mod sample;
 mod tasks;
 
@@ -19,6 +22,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 enum Task {
     /// Gives the users `0..users` so many memories each.
     Fill { store: PathBuf, users: usize, memories: usize },
+    /// Times a bulk load of turns, given as JSON, whose vectors are a file of `f32`.
+    Load { store: PathBuf, turns: PathBuf, vectors: PathBuf },
     /// Times opening the store and recalling once.
     Open { store: PathBuf },
     /// Recalls for every user, and watches resident memory.
@@ -37,6 +42,7 @@ fn main() -> Result<()> {
     let sample = Sample::read(sample.as_ref())?;
     let result = match serde_json::from_str(task)? {
         Task::Fill { store, users, memories } => tasks::fill(&sample, &store, users, memories),
+        Task::Load { store, turns, vectors } => tasks::load(&store, &turns, &vectors),
         Task::Open { store } => tasks::open(&sample, &store),
         Task::Visit { store, users, cache_bytes } => {
             tasks::visit(&sample, &store, users, cache_bytes)

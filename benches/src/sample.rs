@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mnemolog::{Episode, Query};
+use mnemolog::{Episode, Query, Role, Timestamp};
 use serde::Deserialize;
 
 use crate::Result;
@@ -17,6 +17,24 @@ pub struct Sample {
 pub struct Embedded {
     pub text: String,
     vector: Vec<f32>,
+}
+
+#[derive(Deserialize)]
+pub struct Turn {
+    key: String,
+    session: String,
+    at: Timestamp,
+    role: Role,
+    speaker: Option<String>,
+    text: String,
+}
+
+impl Turn {
+    pub fn episode(&self, vector: &[f32]) -> Episode {
+        let mut episode = Episode::new(self.role, &self.text).key(&self.key).at(self.at);
+        episode.speaker.clone_from(&self.speaker);
+        episode.session(&self.session).vector(vector)
+    }
 }
 
 impl Sample {

@@ -9,7 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::sample::Sample;
+use crate::sample::{Sample, Turn};
+
+/// Episodes in one commit of a bulk load.
+const BATCH: usize = 1000;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,8 +26,8 @@ pub fn fill(sample: &Sample, path: &Path, users: usize, memories: usize) -> Resu
     let store = Store::builder().background(false).open(path)?;
     let fill_user = |number: usize| {
         let user = store.user(number.to_string())?;
-        for start in (0..memories).step_by(1000) {
-            let batch = start..memories.min(start + 1000);
+        for start in (0..memories).step_by(BATCH) {
+            let batch = start..memories.min(start + BATCH);
             user.remember_all(batch.map(|nth| sample.episode(number * memories + nth)))?;
         }
         user.upkeep()
@@ -33,6 +36,26 @@ pub fn fill(sample: &Sample, path: &Path, users: usize, memories: usize) -> Resu
     let lanes: Vec<usize> = (0..16).collect();
     in_parallel(&lanes, |&lane| Ok((lane..users).step_by(lanes.len()).try_for_each(fill_user)?))?;
     Ok(Value::Null)
+}
+
+pub fn load(path: &Path, turns: &Path, vectors: &Path) -> Result<Value> {
+    let turns: Vec<Turn> = serde_json::from_slice(&std::fs::read(turns)?)?;
+    let values: Vec<f32> =
+        std::fs::read(vectors)?.as_chunks().0.iter().copied().map(f32::from_ne_bytes).collect();
+    let rows: Vec<_> = turns.iter().zip(values.chunks(values.len() / turns.len())).collect();
+
+    let start = Instant::now();
+    let store = Store::open(path)?;
+    let mut policy = store.policy()?;
+    policy.automatic = false;
+    store.set_policy(policy)?;
+    let user = store.user("ana")?;
+    for batch in rows.chunks(BATCH) {
+        user.remember_all(batch.iter().map(|(turn, vector)| turn.episode(vector)))?;
+    }
+    user.upkeep()?;
+    store.close(Duration::from_secs(60))?;
+    Ok(json!(start.elapsed().as_secs_f64()))
 }
 
 pub fn open(sample: &Sample, path: &Path) -> Result<Value> {

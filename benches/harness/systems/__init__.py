@@ -2,9 +2,9 @@
 
 import importlib
 
-from .base import TOP, Hits, System
+from .base import TOP, Hits, System, files
 
-__all__ = ["TOP", "Hits", "System", "system"]
+__all__ = ["TOP", "Hits", "System", "files", "system"]
 
 CLASSES = {
     "mnemolog": "ours.Mnemolog",

@@ -33,6 +33,10 @@ class System(ABC):
     def load(self, turns: Sequence[Turn], vectors: Vectors) -> None:
         """Stores many turns in the system's quickest way, and writes its indexes."""
 
+    def load_only(self, turns: Sequence[Turn], vectors: Vectors) -> None:
+        """Loads, with any work turned off that is neither storing nor indexing."""
+        self.load(turns, vectors)
+
     def settle(self) -> None:
         """Finishes any work that a load left to the background."""
         return
@@ -53,9 +57,18 @@ class System(ABC):
     def erase(self, key: str) -> None:
         """Deletes one turn by the system's ordinary call."""
 
+    def readable(self, texts: Sequence[str]) -> int:
+        """How many of the texts someone with the folder could read."""
+        contents = [path.read_bytes() for path in files(self.folder)]
+        return sum(any(text.encode() in content for content in contents) for text in texts)
+
     @abstractmethod
     def close(self) -> None:
         """Lets go of the folder."""
+
+
+def files(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]
 
 
 def fields(turn: Turn) -> dict[str, str | int]:

@@ -52,6 +52,14 @@ class Lance(System):
     def erase(self, key: str) -> None:
         self._table.delete(f"key = '{key}'")
 
+    def readable(self, texts: Sequence[str]) -> int:
+        """Its files are compressed, so this reads every version of the table that they hold."""
+        table, stored = lancedb.connect(self.folder).open_table("turns"), set()
+        for version in table.list_versions():
+            table.checkout(version["version"])
+            stored.update(table.to_arrow()["text"].to_pylist())
+        return sum(any(text in whole for whole in stored) for text in texts)
+
     def close(self) -> None:
         del self._table
 

@@ -30,7 +30,6 @@ class Mnemolog(System):
         self.user = self._store.user("ana")
 
     def load(self, turns: Sequence[Turn], vectors: Vectors | None) -> None:
-        """Batches of this size write their index files as they go; the last one stays open."""
         for start in range(0, len(turns), BATCH):
             episodes = [_episode(turn) for turn in turns[start : start + BATCH]]
             if len(turns) >= 1_000_000:
@@ -38,6 +37,11 @@ class Mnemolog(System):
                     episode["metadata"] = {"shard": row % SHARDS}
             supplied = None if vectors is None else vectors[start : start + BATCH]
             self.user.remember_many(episodes, vectors=supplied)
+
+    def load_only(self, turns: Sequence[Turn], vectors: Vectors | None) -> None:
+        self._store.set_policy(automatic=False)
+        self.load(turns, vectors)
+        self.user.upkeep()
 
     def settle(self) -> None:
         self.user.upkeep()
