@@ -6,6 +6,7 @@ mod audit;
 #[cfg(unix)]
 mod docs;
 mod erasure;
+mod facts;
 mod journey;
 mod keys;
 mod kinds;

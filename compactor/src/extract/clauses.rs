@@ -42,7 +42,10 @@ pub(super) fn without_fillers(tokens: Vec<Token>, grammar: &Grammar) -> Vec<Toke
             [&grammar.change, &grammar.addition, &grammar.filler].map(|class| class.longest(rest));
         let longest = change.max(addition).max(filler).filter(|_| !token.quoted);
         let no_longer = token.word == "no" && rest.get(1).is_some_and(|it| it.word == "longer");
-        if no_longer {
+        if token.word == "now" && at > 0 && tokens[at - 1].word == "from" {
+            kept.push(Token { changed: true, ..token.clone() });
+            at += 1;
+        } else if no_longer {
             kept.push(Token { word: "not".into(), changed: true, ..token.clone() });
             at += 2;
         } else if let Some(len) = longest.filter(|&len| len > 1 || !is_name(token)) {
@@ -143,7 +146,7 @@ impl Discourse {
             if let Some((after, part)) = project(matcher, at) {
                 (self.on_other, self.on_stranger) = (false, true);
                 open(Anchor::Project, after, &Subject::Speaker, Mood::Plain, part);
-            } else if grammar.stranger.has(word) {
+            } else if grammar.stranger.has(word) || before == "which" {
                 self.on_stranger = true;
             } else if !self.on_stranger && !in_subject.contains(&at) {
                 let subject = self.last_other.as_ref().filter(|_| self.on_other);
@@ -215,11 +218,13 @@ pub(super) fn slice<'a>(tokens: &[Token], sentence: &'a str, range: &Range<usize
 /// Whether the clause that starts at `at` is a question.
 fn asks(matcher: &Matcher<'_>, at: usize) -> bool {
     let Matcher { grammar, tokens, .. } = *matcher;
+    let marked = tokens[at..].iter().any(|token| token.word == "?");
     let inverted = grammar.auxiliary.has(matcher.word(at))
-        && matches!(
-            matcher.word(at + 1),
-            "i" | "we" | "you" | "it" | "my" | "our" | "the" | "there"
-        );
+        && match matcher.word(at + 1) {
+            "i" | "we" | "you" | "it" | "there" => true,
+            "not" => return false,
+            _ => marked && matcher.word(at) != "had",
+        };
     let ends_asking = (at..).find(|&place| matcher.is_stop(place)).map(|end| matcher.word(end));
     let asked_before = tokens[..at].iter().any(|it| grammar.question.has(&it.word));
     let asked_within = || tokens[at..].iter().any(|it| grammar.question.has(&it.word));

@@ -130,6 +130,7 @@ grammar!(
     whole_system,
     unserious,
     unit,
+    count,
     modal,
     parting,
 );

@@ -71,7 +71,10 @@ impl Matcher<'_> {
     }
 
     pub fn run(&self, steps: &[Step], start: usize) -> Option<Captures> {
-        self.without_be(steps, start).or_else(|| self.steps(steps, start, start))
+        let found = self.without_be(steps, start).or_else(|| self.steps(steps, start, start))?;
+        // In "learning the oboe is hard", what looked like a clause was a subject.
+        (self.mood != Mood::Clipped || !self.grammar.auxiliary.has(self.word(found.end)))
+            .then_some(found)
     }
 
     /// Matches a pattern whose "be" is left out, as in "based in Porto", or came before a "not".
@@ -187,8 +190,8 @@ impl Matcher<'_> {
 
     /// The longest run of tokens of this shape that starts at `at`, or after an article there.
     pub fn capture(&self, shape: Shape, at: usize) -> Option<Range<usize>> {
-        let article =
-            lemma(self.word(at)) == "a" && matches!(shape, Shape::Phrase | Shape::EndingIn(_));
+        let article = lemma(self.word(at)) == "a"
+            && matches!(shape, Shape::Phrase | Shape::Qualified | Shape::EndingIn(_));
         let at = at + usize::from(article);
         let first = self.tokens.get(at)?;
         let end = match shape {
@@ -217,6 +220,7 @@ impl Matcher<'_> {
             }
             Shape::Name | Shape::Capitalized | Shape::Person => self.name(shape, at)?,
             Shape::Phrase => self.phrase(at)?,
+            Shape::Qualified => self.qualified(at)?,
             Shape::Activity => self.activity(at)?,
             Shape::Number => first.is_number().then_some(at + 1)?,
             Shape::Quoted => first.quoted.then_some(at + 1)?,
@@ -236,8 +240,9 @@ impl Matcher<'_> {
                 let longer_name = first.capital && self.tokens[value.end].capital;
                 !(ordinary || longer_name) || next.ends_with("ed") || grammar.system.has(next)
             }
-            [Shape::Phrase] => {
-                let lacks_object = last.word.ends_with("ing") && grammar.pointer.has(next);
+            [Shape::Phrase | Shape::Qualified] => {
+                let lacks_object = last.word.ends_with("ing")
+                    && (grammar.pointer.has(next) || matches!(lemma(next), "a" | "the" | "my"));
                 !(grammar.unserious.has(&last.word) || grammar.unit.has(&last.word) || lacks_object)
             }
             _ => true,
@@ -245,7 +250,33 @@ impl Matcher<'_> {
     }
 
     fn noun_run(&self, at: usize) -> usize {
-        (at..at + PHRASE_WORDS).find(|&place| !self.is_content(place)).unwrap_or(at + PHRASE_WORDS)
+        // "Three weeks ago" is no part of the phrase before it.
+        let dates = |place: usize| {
+            place > at && self.grammar.unit.has(self.word(place + 1)) && self.is_count(place)
+        };
+        let over = |&place: &usize| !self.is_content(place) || dates(place);
+        (at..at + PHRASE_WORDS).find(over).unwrap_or(at + PHRASE_WORDS)
+    }
+
+    fn is_count(&self, at: usize) -> bool {
+        self.grammar.count.has(self.word(at)) || self.tokens.get(at).is_some_and(Token::is_number)
+    }
+
+    /// A phrase with what qualifies it, as in "writing in the mornings".
+    fn qualified(&self, at: usize) -> Option<usize> {
+        let head = self.phrase(at)?;
+        let qualifies =
+            |at| matches!(self.word(at), "in" | "on" | "at" | "with" | "for" | "before" | "after");
+        let mut end = head;
+        while qualifies(end) && end < head + ACTIVITY_WORDS {
+            let noun =
+                end + 1 + usize::from(matches!(lemma(self.word(end + 1)), "a" | "the" | "my"));
+            match self.noun_run(noun) {
+                next if next > noun && self.word(next) != "'s" => end = next,
+                _ => break,
+            }
+        }
+        Some(end)
     }
 
     fn phrase(&self, at: usize) -> Option<usize> {
@@ -319,7 +350,11 @@ impl Matcher<'_> {
             let dated = end == at + 1 && self.grammar.unit.has(&first.word);
             return (!dated).then_some(end);
         }
-        let verbal = |word: &str| ["s", "ed", "ing", "ly"].iter().any(|end| word.ends_with(end));
+        let verbal = |word: &str| {
+            ["s", "ed", "ing", "ly", "ity", "ion", "ment", "nce"]
+                .iter()
+                .any(|end| word.ends_with(end))
+        };
         let lower = |token: &Token| unusual(token) && !token.word.ends_with("ing");
         match shape {
             _ if titled => Some(end),

@@ -69,6 +69,8 @@ pub(super) enum Shape {
     /// A name that cannot be taken for a verb.
     Person,
     Phrase,
+    /// A noun phrase, with any "in ..." or "with ..." after it.
+    Qualified,
     /// A phrase that starts with a gerund.
     Activity,
     Number,
@@ -223,6 +225,7 @@ fn shape(name: &str, classes: Classes<'_>) -> Result<Vec<Shape>, String> {
         "Name" => Shape::Capitalized,
         "person" => Shape::Person,
         "phrase" => Shape::Phrase,
+        "qualified" => Shape::Qualified,
         "activity" => Shape::Activity,
         "number" => Shape::Number,
         "text" => Shape::Text,

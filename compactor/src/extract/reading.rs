@@ -123,6 +123,17 @@ impl Reading<'_> {
         }
 
         let name = attribute_name(attribute, remark);
+        // "Flask", after "Flask 2.3", is one more mention of the same thing.
+        let detailed = |held: &&Held| {
+            let rest = fold_name(&held.fact.value);
+            attribute.contextual
+                && held.standing.holds_at(self.evidence.at)
+                && held.standing.objections.is_empty()
+                && rest.strip_prefix(&fold_name(&remark.value)).is_some_and(is_version)
+        };
+        let fuller = draft.slot(&subject, &name, self.scope.as_deref()).into_iter().find(detailed);
+        let value = fuller.map_or(&remark.value, |held| &held.fact.value).clone();
+        let remark = &Remark { value, ..remark.clone() };
         let mut rivals = draft.slot(&subject, &name, self.scope.as_deref());
         rivals.retain(|held| {
             held.standing.holds_at(self.evidence.at)
@@ -145,7 +156,9 @@ impl Reading<'_> {
             fact.text = format!("{before}{} {after}", if vowel { "an" } else { "a" });
         }
         if let Some(context) = remark.context.as_ref().filter(|_| attribute.contextual) {
-            fact.text = format!("{} for {context}", fact.text);
+            if !words(context).iter().all(|word| words(&fact.text).contains(word)) {
+                fact.text = format!("{} for {context}", fact.text);
+            }
             fact = fact.metadata(CONTEXT, context.as_str());
         }
         fact.many = !alone || (remark.added && attribute.values == Values::Usually);
@@ -186,7 +199,10 @@ impl Reading<'_> {
                 return false;
             }
             match (attribute.values, remark.effect) {
-                (Values::Many, _) => remark.changed && same_context && context.is_some(),
+                (Values::Many, _) => {
+                    let same_head = attribute.by_head && words(old).last() == words(new).last();
+                    remark.changed && ((same_context && context.is_some()) || same_head)
+                }
                 (_, Effect::Implies(_)) => exclusive && may_overlap && rivals.len() == 1,
                 _ if !remark.changed => exclusive && same_context,
                 _ if same_context && (context.is_some() || attribute.values == Values::One) => true,
@@ -270,6 +286,12 @@ impl Reading<'_> {
 fn attribute_name(attribute: &Attribute, remark: &Remark) -> String {
     let key = remark.key.replace("favourite", "favorite").replace("colour", "color");
     attribute.stored_as.replace("{key}", &key).split_whitespace().collect::<Vec<_>>().join("_")
+}
+
+/// Whether a text is a space and a version number.
+fn is_version(text: &str) -> bool {
+    text.strip_prefix(' ')
+        .is_some_and(|it| it.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn has_digit(text: &str) -> bool {

@@ -79,6 +79,16 @@ fn looks_like_code(line: &str) -> bool {
         || line.contains(" = ")
 }
 
+/// "My kids Ana and Bo" are each a kid.
+fn singular(relatives: &str) -> Option<&str> {
+    match relatives {
+        "children" => Some("child"),
+        "kids" | "twins" | "sons" | "daughters" | "sisters" | "brothers" | "parents" | "dogs"
+        | "cats" => relatives.strip_suffix('s'),
+        _ => None,
+    }
+}
+
 /// A rule that matched.
 struct Found<'a> {
     rule: usize,
@@ -213,11 +223,12 @@ impl Sentence<'_> {
         let another = words
             .iter()
             .any(|it| it.added || matches!(it.word.as_str(), "another" | "second" | "other"));
+        let key = text(&captures.key).unwrap_or_default().to_lowercase();
         Some(Remark {
             subject: opening.subject.clone(),
             effect,
             value: text(&captures.value).unwrap_or_default(),
-            key: text(&captures.key).unwrap_or_default().to_lowercase(),
+            key: singular(&key).unwrap_or(&key).to_owned(),
             context: text(&self.context(found, &clause)),
             changed: changed
                 || self.correcting
@@ -295,7 +306,12 @@ impl Sentence<'_> {
         let attribute = &self.vocabulary.attributes[*attribute];
         let mut closed = 1;
         let mut at = values[0].end;
-        while attribute.values == Values::Many && pattern.anchor != Anchor::Owner {
+        let plural = found
+            .captures
+            .key
+            .as_ref()
+            .is_some_and(|key| singular(matcher.word(key.end - 1)).is_some());
+        while attribute.values == Values::Many && (plural || !pattern.captures(Slot::Key)) {
             let comma = matcher.word(at) == ",";
             at += usize::from(comma);
             let and = matches!(matcher.word(at), "and" | "with" | "on");

@@ -44,6 +44,7 @@ struct Definition {
     opposite: Option<String>,
     lasting: bool,
     contextual: bool,
+    by_head: bool,
     importance: Option<u8>,
     states: Vec<String>,
     changes: Vec<String>,
@@ -97,6 +98,8 @@ pub(super) struct Attribute {
     pub lasting: bool,
     /// Whether "for X" says where a value applies.
     pub contextual: bool,
+    /// Whether a change replaces the value with the same last word: "aisle seats", "window seats".
+    pub by_head: bool,
     pub importance: Option<u8>,
 }
 
@@ -262,11 +265,15 @@ fn define(
             opposite: None,
             lasting: false,
             contextual: false,
+            by_head: false,
             importance: None,
         });
         attributes.len() - 1
     });
     let inherited = attributes.iter().find(|it| Some(&it.name) == definition.kind_of.as_ref());
+    if let (Some(general), None) = (&definition.kind_of, inherited) {
+        return Err(format!("there is no attribute named {general}"));
+    }
     let inherited = inherited.map(|it| (it.lasting, it.contextual)).unwrap_or_default();
     let attribute = &mut attributes[place];
     attribute.values = definition.values.unwrap_or(attribute.values);
@@ -277,6 +284,7 @@ fn define(
     attribute.opposite = definition.opposite.clone().or(attribute.opposite.take());
     attribute.lasting |= definition.lasting || inherited.0;
     attribute.contextual |= definition.contextual || inherited.1;
+    attribute.by_head |= definition.by_head;
     attribute.importance = definition.importance.or(attribute.importance);
     Ok(())
 }

@@ -1,0 +1,42 @@
+//! Stands in for the engine: a log in memory, which commits whatever is drafted.
+
+use mnemolog_compactor::{Draft, Turn, Vocabulary};
+use mnemolog_events::{Entry, Episode, Seq, Timestamp};
+use mnemolog_index::Table;
+use mnemolog_index::tables::Facts;
+
+#[derive(Default)]
+pub struct Log {
+    pub facts: Facts,
+    pub records: Vec<Entry>,
+    last: u32,
+}
+
+impl Log {
+    pub fn of(texts: &[&str]) -> Self {
+        let mut log = Self::default();
+        for text in texts {
+            log.say(text);
+        }
+        log
+    }
+
+    pub fn say(&mut self, text: &str) -> Seq {
+        let seq = Seq(self.last + 1);
+        let at = Timestamp::from_second(seq.0.into()).unwrap();
+        let mut draft = Draft::new(&self.facts, Seq(seq.0 + 1), at);
+        let turn = Turn { seq, at, episode: Episode::user(text) };
+        Vocabulary::built_in().unwrap().read("ana", &turn).apply(&mut draft);
+        let records = draft.into_records();
+        self.last = seq.0 + records.len() as u32;
+        records.iter().for_each(|record| self.facts.apply(record));
+        self.records.extend(records);
+        seq
+    }
+
+    /// The sentences of the facts that have not ended.
+    pub fn sentences(&self) -> Vec<&str> {
+        let held = self.facts.iter().filter(|held| held.standing.end.is_none());
+        held.map(|held| held.fact.text.as_str()).collect()
+    }
+}

@@ -1,0 +1,6 @@
+//! The compactor's pure parts, with no store.
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod extraction;
+mod log;
+mod summaries;
