@@ -50,8 +50,12 @@ impl Claim {
 
     fn revises(&self, held: &Held) -> bool {
         let (new, old) = (&self.fact.labels, &held.fact.labels);
+        // A caller's own word must not hang on a fact that goes when some episode is erased.
+        let independent =
+            self.sources.is_empty() && !held.standing.statements[0].sources.is_empty();
         self.verbatim
-            && (self.fact.value != held.fact.value
+            && (independent
+                || self.fact.value != held.fact.value
                 || new.expires != old.expires
                 || (!new.metadata.is_empty() && new.metadata != old.metadata)
                 || (new.importance.is_some() && new.importance != old.importance))

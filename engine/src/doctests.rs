@@ -27,3 +27,9 @@ struct Encryption;
 #[cfg(feature = "s3")]
 #[doc = include_str!("../../docs/object-storage.md")]
 struct ObjectStorage;
+
+#[doc = include_str!("../../docs/facts.md")]
+struct Facts;
+
+#[doc = include_str!("../../docs/consolidation.md")]
+struct Consolidation;

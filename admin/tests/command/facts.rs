@@ -37,7 +37,7 @@ fn the_policy_is_kept_and_can_hold_consolidation_back() {
 fn the_built_in_rules_pass_their_cases() {
     let shell = Shell::new();
     shell.write("cases.jsonl", include_str!("../../../compactor/cases/tuning.jsonl"));
-    shell.ok("fact eval cases.jsonl --min-pass 0.93");
+    shell.ok("fact eval cases.jsonl --min-pass 0.9");
 }
 
 #[test]

@@ -46,9 +46,13 @@ impl Class {
         self.endings.is_empty().then(|| self.phrases.keys().cloned())
     }
 
-    /// Whether an entry starts anywhere in `tokens`.
+    /// Where the first entry in `tokens` starts.
+    pub fn first_in(&self, tokens: &[Token]) -> Option<usize> {
+        (0..tokens.len()).find(|&start| self.longest(&tokens[start..]).is_some())
+    }
+
     pub fn occurs_in(&self, tokens: &[Token]) -> bool {
-        (0..tokens.len()).any(|start| self.longest(&tokens[start..]).is_some())
+        self.first_in(tokens).is_some()
     }
 }
 
@@ -130,6 +134,8 @@ grammar!(
     whole_system,
     unserious,
     unit,
+    presenting,
+    editing,
     count,
     modal,
     parting,

@@ -73,7 +73,9 @@ impl Matcher<'_> {
     pub fn run(&self, steps: &[Step], start: usize) -> Option<Captures> {
         let found = self.without_be(steps, start).or_else(|| self.steps(steps, start, start))?;
         // In "learning the oboe is hard", what looked like a clause was a subject.
-        (self.mood != Mood::Clipped || !self.grammar.auxiliary.has(self.word(found.end)))
+        // And a value with no subject and no verb before it is an order, or a stray noun.
+        let leads = found.value.as_ref().is_some_and(|value| value.start == start);
+        (self.mood != Mood::Clipped || !(leads || self.grammar.auxiliary.has(self.word(found.end))))
             .then_some(found)
     }
 
@@ -358,7 +360,7 @@ impl Matcher<'_> {
         let lower = |token: &Token| unusual(token) && !token.word.ends_with("ing");
         match shape {
             _ if titled => Some(end),
-            Shape::Name if lower(first) => {
+            Shape::Name if lower(first) && (at == 0 || self.word(at - 1) != "the") => {
                 let second =
                     self.tokens.get(end).is_some_and(|it| unusual(it) && !verbal(&it.word));
                 Some(end + usize::from(second))

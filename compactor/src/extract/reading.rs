@@ -166,6 +166,9 @@ impl Reading<'_> {
         fact.labels.scope.clone_from(&self.scope);
         fact.labels.importance = attribute.importance;
         fact.labels.writer = Some(Writer::new(self.evidence.trust).name(BUILT_IN_WRITER));
+        if fact.validate().is_err() {
+            return;
+        }
         let sources = vec![self.evidence.episode];
         let new = draft.assert(Claim { sources, implied, ..Claim::new(fact, self.evidence.at) });
         ended.into_iter().for_each(|old| draft.end(old, Some(new), self.evidence));

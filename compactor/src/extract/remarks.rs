@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Vocabulary;
 use super::clauses::{Discourse, Opening, Subject, slice, without_fillers};
+use super::lexicon::Grammar;
 use super::matcher::{Captures, Matcher, Mood, lemma};
 use super::pattern::{Anchor, Shape, Slot, Step};
 use super::tokens::{Token, tokenize, without_speech};
@@ -51,11 +52,8 @@ pub(super) fn remarks(vocabulary: &Vocabulary, text: &str) -> Vec<Remark> {
         }
         correcting |= grammar.correction.occurs_in(&all);
         let mut tokens = without_fillers(all, grammar);
-        let first = |class: &super::lexicon::Class, tokens: &[Token]| {
-            (0..tokens.len()).find(|&at| class.longest(&tokens[at..]).is_some())
-        };
-        let fiction = first(&grammar.fiction, &tokens);
-        let unreal = first(&grammar.unreal, &tokens);
+        let fiction = fiction_start(&tokens, grammar);
+        let unreal = grammar.unreal.first_in(&tokens);
         tokens.truncate(fiction.into_iter().chain(unreal).min().unwrap_or(usize::MAX));
 
         let lexicon = &vocabulary.lexicon;
@@ -71,6 +69,22 @@ pub(super) fn remarks(vocabulary: &Vocabulary, text: &str) -> Vec<Remark> {
         }
     }
     remarks
+}
+
+/// Where a sentence turns to play, or to a text that is not the speaker's own statement.
+fn fiction_start(tokens: &[Token], grammar: &Grammar) -> Option<usize> {
+    let colon = tokens.iter().position(|token| token.word == ":");
+    let presented = colon.filter(|&colon| {
+        let lead = tokens[..colon].rsplit(Token::is_break).next().unwrap_or_default();
+        let labels_a_value = tokens.get(colon + 1).is_some() && tokens.len() <= colon + 3;
+        grammar.presenting.occurs_in(lead) && !labels_a_value
+    });
+    let last = tokens.iter().rfind(|token| token.is_word());
+    let hands_over = last
+        .is_some_and(|it| matches!(it.word.as_str(), "this" | "following" | "below"))
+        && grammar.editing.occurs_in(tokens);
+    let starts = [grammar.fiction.first_in(tokens), presented, hands_over.then_some(tokens.len())];
+    starts.into_iter().flatten().min()
 }
 
 fn looks_like_code(line: &str) -> bool {
@@ -219,7 +233,10 @@ impl Sentence<'_> {
             effect = self.narrowed(effect, value);
         }
         let text = |range: &Option<Range<usize>>| range.as_ref().map(|range| self.text(range));
-        let old = captures.old.clone().or_else(|| self.rejected(captures.end));
+        let old = captures
+            .old
+            .clone()
+            .or_else(|| self.rejected(captures.value.as_ref().map_or(captures.end, |it| it.end)));
         let another = words
             .iter()
             .any(|it| it.added || matches!(it.word.as_str(), "another" | "second" | "other"));
@@ -330,7 +347,7 @@ impl Sentence<'_> {
                 let is_subject =
                     matcher.grammar.auxiliary.has(next) || matcher.is_content(item.end);
                 let alone = listed || (item.len() <= 2 && matcher.is_stop(item.end));
-                (alone && !is_subject).then_some((item, listed))
+                ((alone && !is_subject) || (plural && and)).then_some((item, listed))
             });
             let Some((item, listed)) = item else { break };
             at = item.end;

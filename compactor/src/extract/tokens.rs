@@ -5,6 +5,9 @@ use std::ops::Range;
 /// A quotation of more words than this is speech, not a title.
 const TITLE_WORDS: usize = 6;
 
+/// How far a single quote's closing mark is looked for.
+const QUOTATION_BYTES: usize = 1 << 10;
+
 /// Stands for quoted speech, which nothing is learned from.
 const SPEECH: &str = "\u{201c}";
 
@@ -82,7 +85,8 @@ fn quotation_len(mark: &str, inner: &str) -> Option<usize> {
     match mark {
         "'" => {
             let closes = |&at: &usize| !inner[at + 1..].starts_with(char::is_alphanumeric);
-            inner.match_indices('\'').map(|(at, _)| at).find(closes)
+            let near = &inner[..inner.floor_char_boundary(QUOTATION_BYTES)];
+            near.match_indices('\'').map(|(at, _)| at).find(closes)
         }
         "[" => inner.find(']'),
         _ => inner.find(mark).or(Some(inner.len())),

@@ -129,6 +129,17 @@ fn erasing_a_source_takes_only_what_it_alone_taught() {
 }
 
 #[test]
+fn a_fact_that_a_caller_states_outlives_an_episode_that_said_the_same() {
+    let world = World::new();
+    let ana = world.user("ana");
+    let [said] = tell(&ana, ["I live in Oslo"]);
+    ana.set_fact(Fact::new("city", "Oslo")).unwrap();
+    assert_eq!(current(&ana), ["Oslo"]);
+    ana.forget(Forget::memory(said)).unwrap();
+    assert_eq!(current(&ana), ["Oslo"]);
+}
+
+#[test]
 fn erasure_revives_no_fact() {
     let world = World::new();
     let ana = world.user("ana");
