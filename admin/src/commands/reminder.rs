@@ -136,8 +136,10 @@ pub fn run(args: Args, app: &App) -> Result {
         Action::List { due } => {
             let user = app.user(&app.store_to_read()?)?;
             let reminders = if due { user.due_reminders(scope) } else { user.reminders(scope) }?;
-            app.out.list(&reminders, &["ID", "WHEN", "TEXT"], |memory| {
-                vec![memory.id.to_string(), when(memory), memory.text.clone()]
+            app.out.list(&reminders, &["ID", "DUE", "TEXT"], |memory| {
+                let due = memory.reminder().and_then(|it| it.due).map_or("-".into(), time);
+                let remarks = remarks(memory).map(|remark| format!(" ({remark})"));
+                vec![memory.id.to_string(), due, memory.text.clone() + &String::from_iter(remarks)]
             })
         }
         Action::Take { lease, limit, all_users } => {
@@ -209,15 +211,20 @@ impl From<Conditions> for Watch {
 }
 
 fn when(memory: &Memory) -> String {
-    let Some(reminder) = memory.reminder() else { return String::new() };
-    let trigger = match &reminder.trigger {
+    let due = memory.reminder().and_then(|reminder| reminder.due).map(time);
+    due.into_iter().chain(remarks(memory)).collect::<Vec<_>>().join(", ")
+}
+
+/// What its due time does not say: its schedule or event, and whether a worker has it.
+fn remarks(memory: &Memory) -> impl Iterator<Item = String> {
+    let trigger = memory.reminder().and_then(|reminder| match &reminder.trigger {
         Trigger::Cron { schedule, zone } => Some(format!("{schedule} in {zone}")),
         Trigger::Signal(signal) => Some(format!("signal {signal}")),
         Trigger::Episode(watch) => Some(format!("an episode like {}", json!(watch))),
         _ => None,
-    };
-    let lease = reminder.lease_until.map(|until| format!("taken until {}", time(until)));
-    [reminder.due.map(time), trigger, lease].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    });
+    let lease = memory.reminder().and_then(|reminder| reminder.lease_until);
+    trigger.into_iter().chain(lease.map(|until| format!("taken until {}", time(until))))
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

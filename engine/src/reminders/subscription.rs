@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError};
 
@@ -13,6 +13,9 @@ use crate::{Error, Result, Store};
 
 /// Other processes set reminders too, and cannot wake this one.
 const POLL: Duration = Duration::from_millis(500);
+/// Among very many users a look is slow, so an idle thread rests this many times as long.
+const REST_FACTOR: u32 = 20;
+const LONGEST_REST: Duration = Duration::from_secs(10);
 /// In a bucket, each look is a listing that is paid for.
 const REMOTE_POLL: Duration = Duration::from_secs(5);
 
@@ -52,8 +55,10 @@ impl Store {
         let poll = if self.shared()?.location.is_remote { REMOTE_POLL } else { POLL };
         let run = move || {
             loop {
+                let started = Instant::now();
                 let delivered = store.deliver_round(lease, &stopped, &mut handle);
-                let pause = if store.or_warn(delivered) { Duration::ZERO } else { poll };
+                let rest = (started.elapsed() * REST_FACTOR).min(LONGEST_REST).max(poll);
+                let pause = if store.or_warn(delivered) { Duration::ZERO } else { rest };
                 if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
