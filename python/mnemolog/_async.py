@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from ._store import Store
 from ._user import User
 from .results import LogRecord, Memory
-from .types import Time
+from .types import Path, Time
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -35,15 +35,6 @@ def threaded(
     return call
 
 
-def _opening(
-    open: Callable[P, Store],
-) -> Callable[Concatenate[AsyncStore, P], None]:
-    def __init__(self: AsyncStore, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        self.blocking = open(*args, **kwargs)
-
-    return __init__
-
-
 async def _paged(items: Iterator[T]) -> AsyncIterator[T]:
     while page := await in_thread(list, itertools.islice(items, 64)):
         for item in page:
@@ -56,10 +47,9 @@ class AsyncStore:
     A cancelled call goes on to its end on its thread, so a write may still land.
     """
 
-    blocking: Store
-    """The same store, for calls that block."""
-
-    __init__ = _opening(Store)
+    def __init__(self, path: Path | None = None, **options: Any) -> None:
+        self.blocking = Store(path, **options)
+        """The same store, for calls that block."""
 
     def user(self, id: str) -> AsyncUser:
         """A handle on one user's memory. Nothing is read or written until it is used."""

@@ -127,6 +127,7 @@ async def test_a_run_cannot_bring_back_a_user_who_is_erased_under_it(store, fold
 
     items.put(("ana",), "outside", {"any": "run"})
     erasing = False
+    assert chain(erase, store=items).invoke({"steps": ["unsaved"]}) == {"steps": ["unsaved"]}
     assert await run() == {"steps": ["QX71", "a", "b"]}
 
 

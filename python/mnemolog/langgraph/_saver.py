@@ -36,7 +36,7 @@ from .._store import Store
 from .._user import User
 from ..results import Note
 from ..types import Path
-from ._users import Run, ThreadUser, before_last_colon, current_run, user_of_thread
+from ._users import Run, ThreadUser, before_last_colon, current_run, run_of, user_of_thread
 
 _CHECKPOINTS = "langgraph/checkpoints/"
 _WRITES = "langgraph/writes/"
@@ -233,7 +233,7 @@ class Saver(BaseCheckpointSaver[int]):
 
     def _writer(self, after: _Place) -> tuple[User, Run]:
         """Refuses to go on from a checkpoint that this run has had, and that is gone."""
-        run = current_run.get() or Run()
+        run = run_of(after.thread)
         user = run.user(self.store, self._owner(after.thread))
         if after.name in run.checkpoints and not user.notes(after.name, limit=1, content=False):
             raise NotFoundError("the thread was erased or deleted during this run")
@@ -324,9 +324,9 @@ class _Place:
 
 def _run_that_loads(config: RunnableConfig) -> Run:
     """A run starts by loading its thread's root namespace. A subgraph's load is part of it."""
-    run = current_run.get()
-    if run is None or not config["configurable"].get("checkpoint_ns"):
-        current_run.set(run := Run())
+    place = _Place.of(config)
+    run = run_of(place.thread) if place.namespace else Run(place.thread)
+    current_run.set(run)
     return run
 
 

@@ -57,6 +57,7 @@ class Run:
     the first handle that it made for each user, and the next run makes its own.
     """
 
+    thread: str
     handles: dict[tuple[str, str], User] = field(default_factory=dict)
     checkpoints: set[str] = field(default_factory=set)
     """The names of those that it has read or written."""
@@ -77,12 +78,16 @@ current_run: ContextVar[Run | None] = ContextVar("mnemolog_run", default=None)
 """Set when the checkpointer loads a thread. Nodes and background writes inherit it from there."""
 
 
+def run_of(thread: str) -> Run:
+    """The variable outlives its run, in the context of whoever started that, so it may be stale."""
+    run = current_run.get()
+    return run if run and run.thread == thread else Run(thread)
+
+
 def node_user(store: Store, id: str) -> User:
     """A handle for code that may be running in a graph's node."""
-    run = current_run.get()
     try:
-        get_config()
+        config = get_config()
     except RuntimeError:
-        # The variable outlives its run, in the context of whoever started that.
-        run = None
-    return run.user(store, id) if run else store.user(id)
+        return store.user(id)
+    return run_of(str(config.get("configurable", {}).get("thread_id"))).user(store, id)
