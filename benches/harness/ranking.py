@@ -94,7 +94,6 @@ def signals_table(locomo: DataSet, beam: DataSet) -> None:
         **{f"Without `{signal}`": without(signal) for signal in CUES},
         "`words` and `meaning` alone": without(*CUES),
         "Cosine alone": ["--ranking", "vectors-only"],
-        "Balanced preset": ["--ranking", "balanced"],
         "No embedder": NO_MODEL,
         "No embedder, `words` alone": NO_MODEL + without(*CUES),
     }
