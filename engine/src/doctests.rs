@@ -33,3 +33,6 @@ struct Facts;
 
 #[doc = include_str!("../../docs/consolidation.md")]
 struct Consolidation;
+
+#[doc = include_str!("../../docs/ranking.md")]
+struct Ranking;
