@@ -19,6 +19,7 @@ mod erasure;
 mod facts;
 mod import;
 mod notes;
+mod old_stores;
 mod recall;
 mod reminders;
 mod rules;
