@@ -122,7 +122,9 @@ fn write_and_read(users: usize) {
     let handles: Vec<User> = (0..users).map(|n| store.user(format!("u{n}")).unwrap()).collect();
     std::thread::scope(|scope| {
         for share in handles.chunks(users / 8) {
-            let write = |user: &User| drop(user.remember(format!("Seat {}", user.id())).unwrap());
+            let write = |user: &User| {
+                user.remember(format!("Seat {}", user.id())).unwrap();
+            };
             scope.spawn(move || share.iter().for_each(write));
         }
     });
