@@ -328,7 +328,10 @@ impl Sentence<'_> {
             .key
             .as_ref()
             .is_some_and(|key| singular(matcher.word(key.end - 1)).is_some());
-        while attribute.values == Values::Many && (plural || !pattern.captures(Slot::Key)) {
+        if attribute.values != Values::Many || (!plural && pattern.captures(Slot::Key)) {
+            return values;
+        }
+        loop {
             let comma = matcher.word(at) == ",";
             at += usize::from(comma);
             let and = matches!(matcher.word(at), "and" | "with" | "on");
