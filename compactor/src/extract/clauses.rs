@@ -129,7 +129,9 @@ impl Discourse {
             {
                 in_subject = at..after + 1;
                 had_subject = true;
-                (self.on_other, self.on_stranger) = (subject != Subject::Speaker, false);
+                // In "Noor's boss moved and is a nurse", the nurse is not Noor.
+                let owns = matches!(subject, Subject::Named(_)) && matcher.word(after) == "'s";
+                (self.on_other, self.on_stranger) = (subject != Subject::Speaker, owns);
                 if self.on_other {
                     self.last_other = Some(subject.clone());
                 } else {

@@ -38,6 +38,13 @@ fn a_fact_reads_as_a_sentence_about_the_right_person() {
 }
 
 #[test]
+fn what_is_said_of_someones_relative_is_not_said_of_them() {
+    let said = |turn| Log::of(&["My wife is called Noor", turn]).sentences().join("\n");
+    assert!(said("Noor is tall and is a nurse").contains("nurse"));
+    assert!(!said("Noor's cousin is tall and is a nurse").contains("nurse"));
+}
+
+#[test]
 fn a_change_finds_someone_under_their_other_name() {
     let log = Log::of(&[
         "My wife works at Acme",
