@@ -26,13 +26,18 @@ impl Plan {
     /// Fails with `NotFound` if nothing would go.
     pub fn of(reader: &Reader<'_>, target: &Target) -> Result<Self> {
         let mut roots = roots(reader, target)?;
+        let (mut asked, others): (Vec<Seq>, Vec<Seq>) = roots.iter().partition(|&&seq| {
+            reader.view.kind(seq) == Some(RecordKind::Fact) && reader.view.is_live(seq)
+        });
+        if matches!(target, Target::Matching(_)) {
+            // A fact that matches because its source does goes with that source, and no further.
+            let derived = cascade::closure(reader.view, others);
+            asked.retain(|fact| !derived.contains(fact.0));
+        }
         let mut barred = Vec::new();
-        for fact in roots.clone() {
-            if reader.view.kind(fact) == Some(RecordKind::Fact) && reader.view.is_live(fact) {
-                let erasure = facts::erasure_of(reader, fact);
-                roots.extend(erasure.history);
-                barred.extend(erasure.stated_by);
-            }
+        for erasure in asked.into_iter().map(|fact| facts::erasure_of(reader, fact)) {
+            roots.extend(erasure.history);
+            barred.extend(erasure.stated_by);
         }
         let plan = Self::from_roots(reader, roots, barred)?;
         if plan.ended.is_empty() {

@@ -55,6 +55,22 @@ fn a_session_a_key_and_a_match_each_take_only_their_own() {
 }
 
 #[test]
+fn matching_an_old_statement_spares_the_fact_that_replaced_it() {
+    let world = World::new();
+    let ana = world.user("ana");
+    for turn in ["I live in Oslo", "I moved to Lima"] {
+        ana.remember(turn).unwrap();
+        ana.consolidate().unwrap();
+    }
+
+    let receipt = ana.forget(Forget::matching("oslo")).unwrap();
+
+    assert!(receipt.still_stated_by.is_empty() && !world.any_file_contains("oslo"));
+    let facts = ana.facts(mnemolog::Facts::new()).unwrap();
+    assert_eq!(facts.iter().map(|fact| &fact.text).collect::<Vec<_>>(), ["User lives in Lima"]);
+}
+
+#[test]
 fn an_erased_key_can_be_written_again() {
     let world = World::new();
     let ana = world.user("ana");
