@@ -36,3 +36,6 @@ struct Consolidation;
 
 #[doc = include_str!("../../docs/ranking.md")]
 struct Ranking;
+
+#[doc = include_str!("../../README.md")]
+struct Readme;
