@@ -64,7 +64,7 @@ class Bench:
         return {path.stem: json.loads(path.read_text()) for path in paths}
 
 
-def race(calls: Mapping[str, Call], most: int, seconds: float = 6, warm_up: int = 5) -> Result:
+def race(calls: Mapping[str, Call], most: int, seconds: float = 4, warm_up: int = 5) -> Result:
     """Times each call up to `most` times, or for about `seconds`.
 
     The calls take turns in several rounds, so that a busy moment falls on all of them.

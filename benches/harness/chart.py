@@ -15,11 +15,12 @@ ROWS = {
     "mnemolog": "words and vectors",
     "sqlite": "FTS5 and sqlite-vec",
     "lance": "hybrid query",
+    "lance-ivf": "hybrid query",
     "chroma": "vectors only",
     "mem0": "vectors only",
 }
 
-LEFT, TOP, PANEL, BAR, ROW = 140, 64, 240, 150, 38
+LEFT, TOP, PANEL, BAR, ROW = 160, 64, 240, 150, 38
 OURS, PEERS, INK, FAINT = "#0b6bcb", "#a9b2bd", "#1f2328", "#59636e"
 
 

@@ -78,9 +78,9 @@ def tables(results: dict[str, Result]) -> Iterator[tuple[str, str]]:
         ],
         "Bulk load and size": [
             ("Memories a second, 10k", get("load-10k"), "per_second"),
-            ("100k", get("load-100k"), "per_second"),
+            ("Memories a second, 100k", get("load-100k"), "per_second"),
             ("Bytes a memory, 10k", get("load-10k"), "bytes_each"),
-            ("100k", get("load-100k"), "bytes_each"),
+            ("Bytes a memory, 100k", get("load-100k"), "bytes_each"),
         ],
         "The model": [
             ("One query", {k: v["query"] for k, v in model.items() if k in NAMES}, "median_ms"),
@@ -143,7 +143,6 @@ def _users(result: Result) -> str:
             "",
             mib(visit["store_bytes"]),
         ],
-        ["First recalls a second", "", number(visit["per_second"])],
     ]
     return _table(["", "100 users", f"{result['users']:,} users"], rows)
 

@@ -50,7 +50,7 @@ def recall(bench: Bench, size: int) -> Result:
     with ExitStack() as stack:
         databases = {kind: stack.enter_context(bench.opened(kind, size)) for kind in kinds}
         calls = {kind: asking(database.search, corpus) for kind, database in databases.items()}
-        return race(calls, len(corpus.queries), seconds=8)
+        return race(calls, len(corpus.queries))
 
 
 def nearest(bench: Bench) -> Result:
@@ -80,14 +80,14 @@ def million(bench: Bench) -> Result:
         vectors = _race_vectors({"mnemolog": ours.nearest}, corpus, rows)
         filtered = {"mnemolog-filtered": partial(ours.nearest, shard=0)}
         vectors |= _race_vectors(filtered, corpus, rows[::SHARDS])
-        return {"recall": race(calls, len(corpus.queries), seconds=8), "vectors": vectors}
+        return {"recall": race(calls, len(corpus.queries)), "vectors": vectors}
 
 
 def first_recall(bench: Bench) -> Result:
     """Opening 100,000 memories and searching once, in a new process whose imports are done."""
     corpus, kinds = bench.corpus(100_000), ["mnemolog", "sqlite", "lance", "chroma"]
     times: dict[str, list[float]] = {kind: [] for kind in kinds}
-    for nth in range(6):
+    for nth in range(4):
         query = json.dumps([corpus.queries[nth], corpus.query_vectors[nth].tolist()])
         for kind in kinds:
             folder = bench.built(kind, 100_000)

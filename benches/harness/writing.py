@@ -33,7 +33,7 @@ def write(bench: Bench) -> Result:
         calls: dict[str, Call] = {"bare": append}
         for name, database in _copies(bench, stack).items():
             calls[name] = _adding(database, corpus)
-        return race(calls, 4000, seconds=4)
+        return race(calls, 4000, seconds=2)
 
 
 def erase(bench: Bench) -> Result:
