@@ -28,6 +28,8 @@ pub fn fuzz(data: &[u8]) {
     // An entry's checksum gives its sequence number, so any bytes get as far as its links.
     let _ = Entry::parse(partition, data, 1, 0)
         .map(|entry| (entry.outline(), entry.open(&Cipher::Plain)));
+    #[cfg(feature = "s3")]
+    crate::bucket::fuzz(data);
     if let Err(error) = damage_a_log(data) {
         panic!("the log failed in a way that damage does not explain: {error}");
     }

@@ -19,6 +19,9 @@ use crate::{
 /// The last segment's parts are merged once it has this many.
 const MERGE_AT: usize = 16;
 
+/// With this many, a commit merges them by itself.
+const NEGLECTED_AT: usize = 256;
+
 pub(super) enum Swap {
     Done(Arc<Tagged>),
     /// Another write came after the expected manifest. It may have been ours, with others after.
@@ -306,6 +309,18 @@ impl Bucket {
         }
         // Even with nothing to rewrite, an earlier attempt may have left objects to delete.
         self.apply(base, &edits, |_| Ok(()))
+    }
+
+    /// The ledger and the settings have no upkeep, and a worker may run none at all.
+    pub(super) fn merge_if_neglected(&self, id: PartitionId) {
+        let limit = if id.is_named() { NEGLECTED_AT } else { MERGE_AT };
+        let known = self.cache.lock().head(id);
+        if known.is_some_and(|(known, _)| {
+            known.manifest.segments.iter().any(|stored| stored.parts.len() >= limit)
+        }) && let Err(error) = self.merge(id)
+        {
+            tracing::debug!(%error, "a merge is left for later");
+        }
     }
 
     /// Makes each sealed segment one object, and keeps the last one to a few.

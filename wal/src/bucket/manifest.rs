@@ -4,7 +4,7 @@ use crate::bytes::{Reader, checked, put_varint, with_checksum};
 use crate::segment::{self, Header};
 use crate::{Head, PartitionId, head};
 
-const LIVE: [u8; 4] = *b"MLHD";
+pub(super) const LIVE: [u8; 4] = *b"MLHD";
 const DROPPED: [u8; 4] = *b"MLDR";
 
 /// An immutable object: a run of one segment's bytes, or an index file.

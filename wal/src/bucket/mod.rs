@@ -86,6 +86,16 @@ impl Drop for Held {
 /// A worker with no compaction thread never empties its inbox; the bucket's markers cover the rest.
 const INBOX_LIMIT: usize = 100_000;
 
+/// Feeds `data`, with a valid checksum, to the parsers of the bucket's own objects.
+#[cfg(feature = "simulation")]
+pub(crate) fn fuzz(data: &[u8]) {
+    use crate::bytes::with_checksum;
+    let id = PartitionId::LEDGER;
+    let slot = crate::head::encode_slot(&crate::segment::empty(id));
+    manifest::Manifest::parse(id, &with_checksum(id, [&manifest::LIVE, &slot[..], data].concat()));
+    names::parse(&with_checksum(names::NO_PARTITION, data.into()));
+}
+
 impl Bucket {
     fn new(client: Client, vault: Vault, tuning: Tuning, options: Options) -> Self {
         let cache = Mutex::new(Cache::new(tuning.cache_bytes));
@@ -212,7 +222,9 @@ impl Backend for Bucket {
     fn append(&self, expected: &Head, drafts: Vec<Draft>) -> Result<(Head, Vec<Record>)> {
         self.options.writable()?;
         frame::admit(&drafts)?;
-        self.commit(expected, drafts)
+        let committed = self.commit(expected, drafts)?;
+        self.merge_if_neglected(expected.partition);
+        Ok(committed)
     }
 
     fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {

@@ -16,10 +16,10 @@ use crate::{Error, Finding, Head, PartitionId, Result, head, identity, segment};
 const ABANDONED_AFTER: i64 = 3_600_000_000;
 
 /// Seeds the shards' checksums.
-const NO_PARTITION: PartitionId = PartitionId(0);
+pub(super) const NO_PARTITION: PartitionId = PartitionId(0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Entry {
+pub(super) struct Entry {
     id: PartitionId,
     /// When its making began, until that is done.
     pending_since: Option<i64>,
@@ -44,7 +44,7 @@ fn encode(shard: &Shard) -> Vec<u8> {
     with_checksum(NO_PARTITION, shard.iter().flat_map(entry).collect())
 }
 
-fn parse(bytes: &[u8]) -> Option<Shard> {
+pub(super) fn parse(bytes: &[u8]) -> Option<Shard> {
     let (mut reader, mut shard) = (checked(NO_PARTITION, bytes)?, Shard::new());
     while !reader.0.is_empty() {
         let (alias, id) =

@@ -312,6 +312,9 @@ fn small_batches_are_merged_and_a_worker_with_no_cache_still_reads() {
     assert_eq!(tiny.fetch(&head, &[(records[7].seq, records[7].location)]).unwrap(), records[7..8]);
     assert_eq!(tiny.read(&head, 1, None).unwrap(), records);
     assert!(tiny.cached_bytes() <= 1500);
+
+    (0..20).for_each(|number| _ = store.say(mnemolog_wal::PartitionId::LEDGER, &line(number)));
+    assert!(place.count("/ledger/") < 10);
 }
 
 #[test]
