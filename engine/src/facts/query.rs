@@ -171,6 +171,7 @@ pub struct Dispute {
 impl User {
     /// The facts that a query asks for, in the order in which they were learned.
     pub fn facts(&self, query: Facts) -> Result<Vec<Memory>> {
+        query.limit.map_or(Ok(()), crate::listing::check_limit)?;
         self.read(|reader| {
             let after = query.after.map(|id| reader.seq(id)).transpose()?;
             let table = reader.view.table::<Table>();
