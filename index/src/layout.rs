@@ -9,7 +9,7 @@ use rkyv::{Archive, Portable, Serialize};
 use crate::dictionary::Dictionary;
 
 /// Files of any other version are rebuilt from the log.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// Declares a struct that is the same bytes in memory and in a file, at any alignment.
 macro_rules! plain {
@@ -96,7 +96,7 @@ plain! {
         pub len: U32,
         /// Where its citations end in [`Columns::cites`]. They start where the last row's end.
         pub cites_end: U32,
-        /// Its first vector, in the space of its model.
+        /// Its first vector, in the space of its model, or past every space if it has none.
         pub slot: U32,
         /// A [`RecordKind`], or [`Row::ABSENT`].
         pub kind: u8,

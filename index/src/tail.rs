@@ -86,6 +86,7 @@ impl Tail {
             len: entry.place.len.into(),
             cites_end: U32::position(columns.cites.len()),
             kind: entry.kind as u8,
+            slot: u32::MAX.into(),
             ..Row::default()
         });
         columns.times.push(at(entry).into());

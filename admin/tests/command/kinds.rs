@@ -11,7 +11,7 @@ use crate::shell::{BINARY, Shell};
 fn a_context_has_its_text_tokens_and_ids_within_the_budget() {
     let shell = Shell::new();
     let rule = shell.one("rule set tests 'Run the tests first'");
-    let turn = shell.one("remember 'Deploys go out on Tuesdays'");
+    let turn = shell.one("remember 'Two deploys broke on Tuesday'");
     shell.ok("rule propose tone 'Answer in verse'");
 
     let prompt = shell.one("context deploys --budget 60");

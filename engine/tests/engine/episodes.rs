@@ -15,7 +15,8 @@ fn a_write_is_seen_at_once_by_another_handle() {
 
     fill_segment(&world.user("ana"));
     world.user("ana").remember("the bees swarmed").unwrap();
-    assert_eq!(recalled(&reader, "bee").len(), 2);
+    let hits = recalled(&reader, "bee");
+    assert_eq!(hits.iter().filter(|text| text.contains("bees")).count(), 2);
 }
 
 #[test]

@@ -121,10 +121,10 @@ fn fill(store: &Store) -> mnemolog::Result<()> {
     ana.set_note(Note::text("plan", "second").pinned().searchable())?;
     ana.set_note(Note::json("state", json!({"step": 2})).session("monday"))?;
     ana.set_note(Note::bytes("blob", vec![0, 255]))?;
-    for turn in 0..8 {
+    for turn in 0..12 {
         ana.remember(Episode::assistant(format!("This is turn {turn} of many.")).session("long"))?;
     }
-    ana.window("long", 120)?;
+    assert!(ana.window("long", 70)?.folded > 0);
     ana.upkeep()?;
     ana.forget(ids[9])?;
     store.user("bo")?.remember("erased")?;
