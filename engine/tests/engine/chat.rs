@@ -22,7 +22,7 @@ fn scripted(script: impl FnMut(&str, &Value) -> Option<(u16, String)> + Send + '
     quiet().chat_model(OpenAiChat::new(Endpoint::new(url).retries(1), "scripted"))
 }
 
-fn answer(mut stream: TcpStream, script: &mut dyn FnMut(&str, &Value) -> Option<(u16, String)>) {
+fn answer(mut stream: TcpStream, script: &mut impl FnMut(&str, &Value) -> Option<(u16, String)>) {
     let mut reader = BufReader::new(&stream);
     let headers = (&mut reader).lines().map(|it| it.unwrap().to_lowercase());
     let headers: Vec<_> = headers.take_while(|line| !line.is_empty()).collect();
@@ -156,7 +156,8 @@ fn only_the_judge_sees_facts_and_it_sees_no_tool() {
 
 #[test]
 fn an_erasure_during_a_call_discards_the_reply() {
-    let during: Arc<Mutex<Option<Box<dyn FnOnce() + Send>>>> = Arc::default();
+    type Interruption = Box<dyn FnOnce() + Send>;
+    let during: Arc<Mutex<Option<Interruption>>> = Arc::default();
     let hook = Arc::clone(&during);
     let world = World::with(scripted(move |task, material| {
         hook.lock().unwrap().take().into_iter().for_each(|erase| erase());
