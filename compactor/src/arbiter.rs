@@ -4,7 +4,7 @@
 //! only breaks a tie in all three.
 
 use mnemolog_events::{Fact, Seq, Timestamp, Trust};
-use mnemolog_index::tables::{Held, fold_name};
+use mnemolog_index::tables::{FactRow, fold_name};
 
 /// How much less sure than a held fact a statement may be, and still replace it. Sources state
 /// their confidence roughly, so a small difference must not stop a change.
@@ -48,11 +48,10 @@ impl Claim {
         Weight(self.trust(), self.confidence())
     }
 
-    fn revises(&self, held: &Held) -> bool {
+    fn revises(&self, held: &FactRow) -> bool {
         let (new, old) = (&self.fact.labels, &held.fact.labels);
         // A caller's own word must not hang on a fact that goes when some episode is erased.
-        let independent =
-            self.sources.is_empty() && !held.standing.statements[0].sources.is_empty();
+        let independent = self.sources.is_empty() && !held.state.statements[0].sources.is_empty();
         self.verbatim
             && (independent
                 || self.fact.value != held.fact.value
@@ -68,8 +67,8 @@ pub struct Weight(pub Trust, pub f32);
 
 impl Weight {
     /// The weight of a held fact's best statements.
-    pub fn of(held: &Held) -> Self {
-        Self(held.standing.trust, held.standing.surest)
+    pub fn of(held: &FactRow) -> Self {
+        Self(held.state.trust, held.state.surest)
     }
 
     /// Whether a later statement of this weight may end an earlier one.
@@ -106,9 +105,9 @@ pub struct Ruling {
 }
 
 /// Rules on a claim, given every value that its attribute has had for its subject and scope.
-pub fn arbitrate(held: &[&Held], claim: &Claim) -> Ruling {
+pub fn arbitrate(held: &[&FactRow], claim: &Claim) -> Ruling {
     let value = fold_name(&claim.fact.value);
-    let (twins, rivals): (Vec<&Held>, Vec<&Held>) =
+    let (twins, rivals): (Vec<&FactRow>, Vec<&FactRow>) =
         held.iter().partition(|held| fold_name(&held.fact.value) == value);
     if let Some(known) = twins.iter().find(|twin| adds_nothing(claim, twin)) {
         return Ruling { verdict: Verdict::Known(known.seq), ..Ruling::default() };
@@ -118,12 +117,12 @@ pub fn arbitrate(held: &[&Held], claim: &Claim) -> Ruling {
     face_the_past(&mut ruling, &rivals, claim);
     face_the_future(&mut ruling, &rivals, claim);
 
-    if let Some(twin) = twins.iter().find(|twin| twin.standing.holds_at(claim.at)) {
+    if let Some(twin) = twins.iter().find(|twin| twin.state.holds_at(claim.at)) {
         // A doubted value that someone more trusted now states holds from now, not from then.
-        let overrules = claim.trust() > twin.standing.trust
+        let overrules = claim.trust() > twin.state.trust
             && rivals
                 .iter()
-                .any(|rival| twin.standing.disputed_by(claim.at).any(|by| by == rival.seq));
+                .any(|rival| twin.state.disputed_by(claim.at).any(|by| by == rival.seq));
         if overrules || (claim.revises(twin) && claim.weight().can_end(Weight::of(twin))) {
             ruling.supersedes.push(twin.seq);
             return ruling;
@@ -132,9 +131,9 @@ pub fn arbitrate(held: &[&Held], claim: &Claim) -> Ruling {
         return Ruling { verdict, supersedes: ruling.supersedes, ..Ruling::default() };
     }
 
-    let later = twins.iter().filter(|it| !it.standing.retracted && it.standing.from > claim.at);
-    if let Some(twin) = later.min_by_key(|twin| (twin.standing.from, twin.seq))
-        && ruling.superseded_by.is_none_or(|(_, end)| end > twin.standing.from)
+    let later = twins.iter().filter(|it| !it.state.retracted && it.state.from > claim.at);
+    if let Some(twin) = later.min_by_key(|twin| (twin.state.from, twin.seq))
+        && ruling.superseded_by.is_none_or(|(_, end)| end > twin.state.from)
         && ruling.disputed_by.is_empty()
     {
         ruling.verdict = Verdict::Reinforce(twin.seq);
@@ -143,25 +142,23 @@ pub fn arbitrate(held: &[&Held], claim: &Claim) -> Ruling {
     ruling
 }
 
-fn adds_nothing(claim: &Claim, twin: &Held) -> bool {
-    let cited =
-        |source: &Seq| twin.standing.statements.iter().any(|it| it.sources.contains(source));
+fn adds_nothing(claim: &Claim, twin: &FactRow) -> bool {
+    let cited = |source: &Seq| twin.state.statements.iter().any(|it| it.sources.contains(source));
     let counted = !claim.sources.is_empty() && claim.sources.iter().all(cited);
     // An assistant that repeats what it recalled is no new evidence.
-    let echo =
-        claim.trust() < twin.standing.trust.min(Trust::User) && twin.standing.holds_at(claim.at);
-    (counted && (!claim.verbatim || twin.standing.holds_at(claim.at))) || echo
+    let echo = claim.trust() < twin.state.trust.min(Trust::User) && twin.state.holds_at(claim.at);
+    (counted && (!claim.verbatim || twin.state.holds_at(claim.at))) || echo
 }
 
 /// Weighs the claim against the other values that held at its time.
-fn face_the_past(ruling: &mut Ruling, rivals: &[&Held], claim: &Claim) {
-    for rival in rivals.iter().filter(|rival| rival.standing.holds_at(claim.at)) {
+fn face_the_past(ruling: &mut Ruling, rivals: &[&FactRow], claim: &Claim) {
+    for rival in rivals.iter().filter(|rival| rival.state.holds_at(claim.at)) {
         if claim.fact.many {
             // Calling an attribute many-valued must not slip a value past someone more trusted.
-            if !rival.fact.many && claim.trust() < rival.standing.trust {
+            if !rival.fact.many && claim.trust() < rival.state.trust {
                 ruling.disputed_by.push(rival.seq);
             }
-        } else if claim.implied && claim.trust() >= rival.standing.trust {
+        } else if claim.implied && claim.trust() >= rival.state.trust {
             if restated_after(rival, claim.at).is_none() {
                 ruling.disputes.push(rival.seq);
             }
@@ -178,11 +175,11 @@ fn face_the_past(ruling: &mut Ruling, rivals: &[&Held], claim: &Claim) {
 }
 
 /// Finds what would have ended the claim, had it arrived in its turn.
-fn face_the_future(ruling: &mut Ruling, rivals: &[&Held], claim: &Claim) {
-    let mut later: Vec<(Timestamp, &Held)> = rivals
+fn face_the_future(ruling: &mut Ruling, rivals: &[&FactRow], claim: &Claim) {
+    let mut later: Vec<(Timestamp, &FactRow)> = rivals
         .iter()
-        .filter(|rival| !rival.fact.many && !rival.standing.retracted)
-        .filter_map(|&rival| match rival.standing.from {
+        .filter(|rival| !rival.fact.many && !rival.state.retracted)
+        .filter_map(|&rival| match rival.state.from {
             from if from > claim.at => Some((from, rival)),
             _ => Some((restated_after(rival, claim.at)?, rival)),
         })
@@ -193,14 +190,14 @@ fn face_the_future(ruling: &mut Ruling, rivals: &[&Held], claim: &Claim) {
             ruling.superseded_by = Some((rival.seq, at));
             return;
         }
-        if !claim.fact.many && rival.standing.from > claim.at {
+        if !claim.fact.many && rival.state.from > claim.at {
             ruling.disputes.push(rival.seq);
         }
     }
 }
 
 /// The first time after `at` that a fact was stated while it held.
-pub(crate) fn restated_after(held: &Held, at: Timestamp) -> Option<Timestamp> {
-    let times = held.standing.statements.iter().map(|statement| statement.at);
-    times.filter(|&time| time > at && !held.standing.ended_by(time)).min()
+pub(crate) fn restated_after(held: &FactRow, at: Timestamp) -> Option<Timestamp> {
+    let times = held.state.statements.iter().map(|statement| statement.at);
+    times.filter(|&time| time > at && !held.state.ended_by(time)).min()
 }

@@ -2,9 +2,9 @@
 
 mod arbiter;
 pub mod chat;
-mod draft;
 mod drift;
 mod extract;
+mod fact_txn;
 mod lesson;
 mod outcomes;
 mod prose;
@@ -14,9 +14,9 @@ mod turn;
 mod validator;
 
 pub use arbiter::{Claim, Ruling, Verdict, Weight, arbitrate};
-pub use draft::{ALIAS, Draft, Evidence};
 pub use drift::{Contradiction, contradictions};
 pub use extract::{Reading, Vocabulary};
+pub use fact_txn::{ALIAS, Evidence, FactTxn};
 pub use lesson::{LESSON_RUNS, failed_task, lesson, lesson_name};
 pub use outcomes::Outcomes;
 pub use summary::summarize;

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use mnemolog_events::{Fact, Run, Seq, Trust, Writer};
-use mnemolog_index::tables::{Held, fold_name};
+use mnemolog_index::tables::{FactRow, fold_name};
 use mnemolog_index::words;
 use serde_json::Value;
 
 use crate::extract::BUILT_IN_WRITER;
 use crate::summary::shortened;
-use crate::{Claim, Draft, Evidence, Turn};
+use crate::{Claim, Evidence, FactTxn, Turn};
 
 const ATTRIBUTE: &str = "usual_outcome";
 /// The share of their words that two tasks must have in common to be compared at all.
@@ -77,20 +77,20 @@ impl Outcomes {
     }
 
     /// Drafts the fact, a new version of it with today's counts, or its end.
-    pub fn apply(&self, draft: &mut Draft<'_>) {
+    pub fn apply(&self, fact_txn: &mut FactTxn<'_>) {
         let fact = self.agreeing.first().filter(|_| self.enough).map(|first| self.fact(first));
         let own_inputs = Value::from(shortened(&inputs(&self.run), QUOTED_BYTES));
-        let is_about_these = |held: &&Held| {
+        let is_about_these = |held: &&FactRow| {
             held.scope() == self.run.scope()
-                && held.standing.end.is_none()
-                && !held.standing.retracted
+                && held.state.end.is_none()
+                && !held.state.retracted
                 && held.fact.labels.metadata.get("inputs").is_none_or(|it| *it == own_inputs)
                 && overlap(&terms(held.subject()), &terms(task(&self.run))) >= ALIKE
         };
-        let earlier = draft.with_attribute(ATTRIBUTE);
-        let earlier: Vec<&Held> = earlier.into_iter().filter(is_about_these).collect();
+        let earlier = fact_txn.with_attribute(ATTRIBUTE);
+        let earlier: Vec<&FactRow> = earlier.into_iter().filter(is_about_these).collect();
         let unchanged = |fact: &Fact| {
-            let same = |held: &&Held| {
+            let same = |held: &&FactRow| {
                 fold_name(&held.fact.value) == fold_name(&fact.value)
                     && held.fact.labels.metadata == fact.labels.metadata
             };
@@ -98,17 +98,14 @@ impl Outcomes {
         };
         // Once old runs have expired, the few that are left say nothing against the fact.
         let counted =
-            |held: &&Held| held.fact.labels.metadata.get("agreeing").and_then(Value::as_u64);
+            |held: &&FactRow| held.fact.labels.metadata.get("agreeing").and_then(Value::as_u64);
         let too_few = earlier.iter().any(|it| counted(it) > Some(self.runs().count() as u64));
         if fact.as_ref().map_or(too_few, unchanged) {
             return;
         }
 
-        let times = self
-            .agreeing
-            .iter()
-            .map(|turn| turn.at)
-            .chain(earlier.iter().map(|it| it.standing.from));
+        let times =
+            self.agreeing.iter().map(|turn| turn.at).chain(earlier.iter().map(|it| it.state.from));
         let at = times.fold(self.run.at, Ord::max);
         let earlier: Vec<Seq> = earlier.iter().map(|held| held.seq).collect();
         let seqs = |turns: &[Turn]| {
@@ -117,10 +114,10 @@ impl Outcomes {
         let new = fact.map(|fact| {
             let (sources, saw) = (seqs(&self.agreeing), seqs(&self.others));
             // Newer counts replace older ones even if they are less sure, so no arbiter is asked.
-            draft.insert(Claim { sources, saw, ..Claim::new(fact, at) })
+            fact_txn.insert(Claim { sources, saw, ..Claim::new(fact, at) })
         });
         for old in earlier {
-            draft.end(old, new, Evidence { at, ..self.run.evidence() });
+            fact_txn.end(old, new, Evidence { at, ..self.run.evidence() });
         }
     }
 

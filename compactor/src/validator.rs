@@ -7,7 +7,7 @@ use mnemolog_index::tables::fold_name;
 use mnemolog_index::words;
 
 use crate::extract::BUILT_IN_WRITER;
-use crate::{Claim, Draft, Evidence, Turn};
+use crate::{Claim, Evidence, FactTxn, Turn};
 
 /// Fills in what a writer may leave out of a fact of `user`'s: its subject and its sentence.
 pub fn complete(mut fact: Fact, user: &str) -> Fact {
@@ -146,13 +146,13 @@ impl Valid {
     }
 
     /// Puts it before the arbiter. Returns the fact that stands for it, if it states one.
-    pub fn apply(&self, draft: &mut Draft<'_>) -> Option<Seq> {
+    pub fn apply(&self, fact_txn: &mut FactTxn<'_>) -> Option<Seq> {
         let new = self.claim.as_ref().map(|claim| {
             // The built-in rules may have read the same words, and called the attribute otherwise.
             let subject = fold_name(claim.fact.subject.as_deref().unwrap_or_default());
-            let same = draft.with_value(&claim.fact.value).into_iter().find(|held| {
+            let same = fact_txn.with_value(&claim.fact.value).into_iter().find(|held| {
                 fold_name(held.subject()) == subject
-                    && held.standing.sources() == claim.sources
+                    && held.state.sources() == claim.sources
                     && held
                         .fact
                         .labels
@@ -160,23 +160,23 @@ impl Valid {
                         .as_ref()
                         .is_some_and(|it| it.name.as_deref() == Some(BUILT_IN_WRITER))
             });
-            same.map(|held| held.seq).unwrap_or_else(|| draft.assert(claim.clone()))
+            same.map(|held| held.seq).unwrap_or_else(|| fact_txn.assert(claim.clone()))
         });
         // What is said in one scope ends nothing in another.
-        let in_scope = |draft: &Draft<'_>, fact| {
-            draft.get(fact).is_some_and(|held| held.scope() == self.scope.as_deref())
+        let in_scope = |fact_txn: &FactTxn<'_>, fact| {
+            fact_txn.get(fact).is_some_and(|held| held.scope() == self.scope.as_deref())
         };
         for &fact in &self.replaces {
-            let own = draft
+            let own = fact_txn
                 .get(fact)
-                .is_some_and(|it| it.standing.sources().contains(&self.evidence.episode));
-            if in_scope(draft, fact) && !own {
-                draft.end(fact, new, self.evidence);
+                .is_some_and(|it| it.state.sources().contains(&self.evidence.episode));
+            if in_scope(fact_txn, fact) && !own {
+                fact_txn.end(fact, new, self.evidence);
             }
         }
         for &fact in &self.disputes {
-            if in_scope(draft, fact) {
-                draft.doubt(fact, self.evidence);
+            if in_scope(fact_txn, fact) {
+                fact_txn.doubt(fact, self.evidence);
             }
         }
         new

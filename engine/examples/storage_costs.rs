@@ -11,7 +11,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use mnemolog::{Builder, Episode, Forget, ObjectStorage, Query, Store, User};
-use mnemolog_wal::{self as wal, Backend, Draft, Lock, PartitionId, Seq};
+use mnemolog_wal::{self as wal, Backend, Lock, PartitionId, PendingRecord, Seq};
 
 fn main() {
     match std::env::args().nth(1).as_deref() {
@@ -38,7 +38,7 @@ fn compare(what: &str, sides: usize, rounds: usize, mut run: impl FnMut(usize, u
 
 fn commit(store: &dyn Backend, id: PartitionId, records: usize) -> Vec<wal::Record> {
     let _lock = store.lock(Lock::Partition(id), Duration::MAX).unwrap();
-    let draft = Draft { kind: 1, links: wal::Links::default(), payload: vec![7; 1000] };
+    let draft = PendingRecord { kind: 1, links: wal::Links::default(), payload: vec![7; 1000] };
     store.append(&store.recover(id).unwrap(), vec![draft; records]).unwrap().1
 }
 

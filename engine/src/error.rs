@@ -33,6 +33,23 @@ pub enum ErrorKind {
     NewerFormat,
 }
 
+impl ErrorKind {
+    /// A name that never changes, such as `not_found`, for programs and logs to go by.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::NotFound => "not_found",
+            Self::Conflict => "conflict",
+            Self::Busy => "busy",
+            Self::Unavailable => "unavailable",
+            Self::StorageFull => "storage_full",
+            Self::OutcomeUnknown => "outcome_unknown",
+            Self::Corrupt => "corrupt",
+            Self::NewerFormat => "newer_format",
+        }
+    }
+}
+
 /// A failure. Its message names the cause, and never quotes a memory's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {

@@ -1,6 +1,6 @@
 //! The store's own two logs, the ledger and the settings, which have records but no views.
 
-use mnemolog_wal::{Backend, Draft, Head, Links, PartitionId, Record};
+use mnemolog_wal::{Backend, Head, Links, PartitionId, PendingRecord, Record};
 
 use crate::Result;
 use crate::error::retry_stale;
@@ -18,7 +18,7 @@ pub(crate) fn append(
     retry_stale(|| {
         let head = shared.recover(journal)?;
         if let Some(payload) = make(&head)? {
-            let draft = Draft { kind, links: Links::default(), payload };
+            let draft = PendingRecord { kind, links: Links::default(), payload };
             shared.backend().append(&head, vec![draft])?;
         }
         Ok(())

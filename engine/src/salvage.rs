@@ -1,7 +1,7 @@
 //! Saving what can be read of a damaged log.
 
 use mnemolog_events::{self as events, Ending, Event, RecordKind, Tombstone};
-use mnemolog_wal::{Draft, Links, PartitionId};
+use mnemolog_wal::{Links, PartitionId, PendingRecord};
 use serde::Serialize;
 
 use crate::error::unless_gone;
@@ -61,7 +61,7 @@ fn salvage(shared: &Shared, partition: PartitionId, user: Option<&str>) -> Resul
         let salvage = backend.salvage(partition, user)?;
         // No view can be made until a tombstone accounts for the missing bodies.
         if !salvage.lost.is_empty() {
-            let tombstone = Draft {
+            let tombstone = PendingRecord {
                 kind: RecordKind::Tombstone as u8,
                 links: Links { ends: salvage.lost.clone(), ..Links::default() },
                 payload: events::encode(&Event::Tombstone(Tombstone::new(Ending::Lost)), None)?,

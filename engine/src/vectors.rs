@@ -5,7 +5,7 @@ use std::fmt;
 use mnemolog_events::{Embedding, Event, RecordKind, Seq, limits};
 use mnemolog_index::embedding_texts;
 use mnemolog_inference::Embedder;
-use mnemolog_wal::Board;
+use mnemolog_wal::MarkerDir;
 use serde::{Deserialize, Serialize};
 
 use crate::builder::Choice;
@@ -80,7 +80,7 @@ impl Shared {
             _ => {
                 self.change_settings(|settings| settings.embedder = Some(own.clone()))?;
                 for partition in self.backend().list()? {
-                    self.backend().mark(Board::Inbox, &partition.to_string())?;
+                    self.backend().mark(MarkerDir::Inbox, &partition.to_string())?;
                 }
                 Ok(())
             }

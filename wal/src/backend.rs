@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::{
-    Draft, Error, Hash, Head, Identity, Location, PartitionId, Record, Result, Salvage, Seq,
+    Error, Hash, Head, Identity, Location, PartitionId, PendingRecord, Record, Result, Salvage, Seq,
 };
 
 /// Immutable bytes, mapped or in memory, with no promised alignment. They hold no descriptor.
@@ -28,7 +28,7 @@ pub enum Lock {
 
 /// A set of markers. A marker is a short label of ASCII letters, digits and `-`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Board {
+pub enum MarkerDir {
     /// Partitions with work for the compaction thread. A power cut may lose these.
     Inbox,
     /// Partitions with an unfinished erasure. Durable once marked.
@@ -37,7 +37,7 @@ pub enum Board {
     Due,
 }
 
-impl Board {
+impl MarkerDir {
     pub(crate) fn folder(self) -> &'static str {
         match self {
             Self::Inbox => "inbox",
@@ -171,7 +171,7 @@ pub trait Backend: Send + Sync {
 
     /// *Locked.* Commits the drafts whole, as one frame, if the head is still `expected`.
     /// The frame may start a new segment. Returns the new head and the records as a read would.
-    fn append(&self, expected: &Head, drafts: Vec<Draft>) -> Result<(Head, Vec<Record>)>;
+    fn append(&self, expected: &Head, drafts: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)>;
 
     /// *Locked.* Removes the bodies of these records, the index files of their segments, and any
     /// temporary files. It is idempotent, and works on a full disk. Returns the new head.
@@ -195,16 +195,16 @@ pub trait Backend: Send + Sync {
     fn drop_indexes(&self, partition: PartitionId) -> Result<()>;
 
     /// Sets a marker. It is cheap if the marker is already there.
-    fn mark(&self, board: Board, label: &str) -> Result<()>;
+    fn mark(&self, board: MarkerDir, label: &str) -> Result<()>;
 
     /// Removes a marker, if it is there.
-    fn unmark(&self, board: Board, label: &str) -> Result<()>;
+    fn unmark(&self, board: MarkerDir, label: &str) -> Result<()>;
 
     /// A board's markers, in ascending order.
-    fn marks(&self, board: Board) -> Result<Vec<String>>;
+    fn marks(&self, board: MarkerDir) -> Result<Vec<String>>;
 
     /// A board's markers that sort no later than `last`, in ascending order.
-    fn marks_up_to(&self, board: Board, last: &str) -> Result<Vec<String>> {
+    fn marks_up_to(&self, board: MarkerDir, last: &str) -> Result<Vec<String>> {
         Ok(self.marks(board)?.into_iter().take_while(|label| label.as_str() <= last).collect())
     }
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 use crate::bytes::{Reader, checked, with_checksum};
 use crate::cipher::Cipher;
 use crate::source::Source;
-use crate::{Backend, Board, Error, FORMAT_VERSION, Head, Lock, PartitionId, Record, Result, head};
+use crate::{
+    Backend, Error, FORMAT_VERSION, Head, Lock, MarkerDir, PartitionId, Record, Result, head,
+};
 
 const WAIT: Duration = Duration::from_secs(60);
 const LEDGER_MAGIC: &[u8] = b"mnemolog ledger\n";
@@ -52,7 +54,7 @@ pub fn copy(from: &dyn Backend, to: &dyn Backend) -> Result<Copied> {
             Err(error) => return Err(error),
         }
     }
-    for board in [Board::Inbox, Board::Erasing, Board::Due] {
+    for board in [MarkerDir::Inbox, MarkerDir::Erasing, MarkerDir::Due] {
         from.marks(board)?.iter().try_for_each(|label| to.mark(board, label))?;
     }
     for partition in [PartitionId::SETTINGS, PartitionId::LEDGER] {

@@ -3,7 +3,7 @@
 use crate::bytes::{Reader, checked, with_checksum};
 use crate::cipher::{Cipher, Position};
 use crate::entry::{self, Body, Entry, SALT};
-use crate::{Draft, Error, Head, Location, Options, PartitionId, Record, Result, Seq};
+use crate::{Error, Head, Location, Options, PartitionId, PendingRecord, Record, Result, Seq};
 
 /// Length, first sequence number and checksum.
 pub(crate) const HEADER: usize = 12;
@@ -125,7 +125,7 @@ impl<'a> Builder<'a> {
 }
 
 /// Refuses what a caller may not commit.
-pub(crate) fn admit(drafts: &[Draft]) -> Result<()> {
+pub(crate) fn admit(drafts: &[PendingRecord]) -> Result<()> {
     if drafts.iter().any(|draft| matches!(draft.kind, Record::NAME | Record::LOST)) {
         return Err(Error::Invalid("record kinds 0 and 255 belong to the log".into()));
     }
@@ -139,7 +139,7 @@ pub(crate) fn admit(drafts: &[Draft]) -> Result<()> {
 pub(crate) fn encode(
     out: &mut Vec<u8>,
     head: &Head,
-    drafts: Vec<Draft>,
+    drafts: Vec<PendingRecord>,
     cipher: &Cipher,
     options: &Options,
 ) -> Result<(Head, Vec<Record>)> {
@@ -149,7 +149,7 @@ pub(crate) fn encode(
     out.reserve(HEADER + drafts.iter().map(|draft| draft.payload.len() + 128).sum::<usize>());
     let mut frame = Builder::new(out, head);
     let mut records = Vec::with_capacity(drafts.len());
-    for (Draft { kind, links, payload }, salt) in drafts.into_iter().zip(&salts) {
+    for (PendingRecord { kind, links, payload }, salt) in drafts.into_iter().zip(&salts) {
         let (seq, commitment) = (frame.next()?, entry::commit_to(salt, &payload));
         let salted = [&salt[..], &payload].concat();
         let body = cipher.seal(Position::Body(seq), &salted, options)?;

@@ -7,8 +7,8 @@ use crate::bytes::with_checksum;
 use crate::cipher::Cipher;
 use crate::entry::Entry;
 use crate::{
-    Backend, Draft, Error, Identity, Ledger, Links, Options, PartitionId, Record, Result, Seq,
-    SimClock, SimFs, SimRandom, frame, head, segment,
+    Backend, Error, Identity, Ledger, Links, Options, PartitionId, PendingRecord, Record, Result,
+    Seq, SimClock, SimFs, SimRandom, frame, head, segment,
 };
 
 /// Feeds `data` to every parser, and then applies it as edits to a small log's frames and HEAD.
@@ -47,7 +47,7 @@ fn damage_a_log(edits: &[u8]) -> Result<()> {
     let store = crate::open(Path::new("/store"), options)?;
     let partition = store.create("ana")?;
     for count in [1, 3, 2, 1, 1] {
-        let draft = Draft {
+        let draft = PendingRecord {
             kind: 1,
             links: Links { cites: vec![Seq(1)], ..Links::default() },
             payload: vec![count; 20],

@@ -33,7 +33,7 @@ mod vault;
 mod verify;
 
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
-pub use backend::{Backend, Board, Bytes, Finding, Guard, Lock, Segment, Usage};
+pub use backend::{Backend, Bytes, Finding, Guard, Lock, MarkerDir, Segment, Usage};
 #[cfg(feature = "s3")]
 pub use bucket::{Bucket, Lease, Overdue, Service, Tuning};
 pub use copy::{Copied, Ledger, copy};
@@ -45,7 +45,7 @@ pub use keys::{Key, KeyStore, Keyring};
 pub use local::open;
 pub use options::Options;
 pub use os_fs::OsFs;
-pub use record::{Draft, Hash, Head, Links, Location, PartitionId, Record, Seq};
+pub use record::{Hash, Head, Links, Location, PartitionId, PendingRecord, Record, Seq};
 pub use salvage::Salvage;
 #[cfg(feature = "simulation")]
 pub use {

@@ -59,7 +59,7 @@ pub struct Links {
 
 /// A record that is not yet in a log.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Draft {
+pub struct PendingRecord {
     /// The caller's kind of record. 0 is taken by the record that holds a partition's name.
     pub kind: u8,
     /// The earlier records that it refers to, which may be in the same commit.

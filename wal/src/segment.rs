@@ -4,7 +4,9 @@ use crate::bytes::{checked, with_checksum};
 use crate::cipher::Cipher;
 use crate::entry::{Body, chain_start};
 use crate::frame::{self, Builder, Damage, Frame};
-use crate::{Draft, Error, Head, Links, Options, PartitionId, Record, Result, Segment, Seq};
+use crate::{
+    Error, Head, Links, Options, PartitionId, PendingRecord, Record, Result, Segment, Seq,
+};
 
 const MAGIC: [u8; 4] = *b"MLOG";
 
@@ -95,7 +97,7 @@ pub(crate) fn first(
     let start = empty(partition);
     let mut bytes = begin(&start, options)?;
     let Some(name) = name else { return Ok((start, bytes)) };
-    let draft = Draft { kind: Record::NAME, links: Links::default(), payload: name.into() };
+    let draft = PendingRecord { kind: Record::NAME, links: Links::default(), payload: name.into() };
     let (head, _) = frame::encode(&mut bytes, &start, vec![draft], cipher, options)?;
     Ok((head, bytes))
 }

@@ -4,7 +4,7 @@
 //! is plainly the one that a stated change replaces.
 
 use mnemolog_events::{Fact, Role, Seq, Trust, Writer};
-use mnemolog_index::tables::{Held, fold_name};
+use mnemolog_index::tables::{FactRow, fold_name};
 use mnemolog_index::words;
 
 use super::Vocabulary;
@@ -12,7 +12,7 @@ use super::clauses::Subject;
 use super::remarks::{Remark, remarks};
 use super::tokens::tokenize;
 use super::vocabulary::{Attribute, Effect, Values};
-use crate::{Claim, Draft, Evidence, Turn};
+use crate::{Claim, Evidence, FactTxn, Turn};
 
 /// The writer's name on the facts that the built-in rules make.
 pub(crate) const BUILT_IN_WRITER: &str = "built-in";
@@ -56,18 +56,18 @@ impl Reading<'_> {
     }
 
     /// Drafts the records that follow from it.
-    pub fn apply(&self, draft: &mut Draft<'_>) {
+    pub fn apply(&self, fact_txn: &mut FactTxn<'_>) {
         // Statements go first, so that "no more X, we use Y" has Y replace X.
         for remark in &self.remarks {
             if let Effect::States(it) | Effect::Changes(it) | Effect::Implies(it) = remark.effect {
-                self.state(draft, remark, &self.vocabulary.attributes[it]);
+                self.state(fact_txn, remark, &self.vocabulary.attributes[it]);
             }
         }
         for remark in &self.remarks {
-            for fact in self.spoken_against(draft, remark) {
+            for fact in self.spoken_against(fact_txn, remark) {
                 match remark.effect {
-                    Effect::Ends(_) | Effect::EndsNamed => draft.end(fact, None, self.evidence),
-                    _ => draft.doubt(fact, self.evidence),
+                    Effect::Ends(_) | Effect::EndsNamed => fact_txn.end(fact, None, self.evidence),
+                    _ => fact_txn.doubt(fact, self.evidence),
                 }
             }
         }
@@ -89,28 +89,29 @@ impl Reading<'_> {
     }
 
     /// The facts about a subject that held when the episode was said, but for its own.
-    fn held<'d>(&self, draft: &'d Draft<'_>, subject: &str) -> Vec<&'d Held> {
-        let mut held = draft.about(subject, self.scope.as_deref(), self.evidence.at);
+    fn held<'d>(&self, fact_txn: &'d FactTxn<'_>, subject: &str) -> Vec<&'d FactRow> {
+        let mut held = fact_txn.about(subject, self.scope.as_deref(), self.evidence.at);
         held.retain(|held| !self.is_own(held));
         held
     }
 
-    fn is_own(&self, held: &Held) -> bool {
-        held.standing.statements.iter().any(|it| it.sources.contains(&self.evidence.episode))
+    fn is_own(&self, held: &FactRow) -> bool {
+        held.state.statements.iter().any(|it| it.sources.contains(&self.evidence.episode))
     }
 
-    fn state(&self, draft: &mut Draft<'_>, remark: &Remark, attribute: &Attribute) {
+    fn state(&self, fact_txn: &mut FactTxn<'_>, remark: &Remark, attribute: &Attribute) {
         let (subject, shown) = self.names(&remark.subject);
         // Someone who is only named is one of the speaker's people only if a fact says so.
-        if matches!(remark.subject, Subject::Named(_)) && !self.is_acquaintance(draft, &subject) {
+        if matches!(remark.subject, Subject::Named(_)) && !self.is_acquaintance(fact_txn, &subject)
+        {
             return;
         }
         let mut ended = Vec::new();
         let mut attribute = attribute;
         if let Some(old) = &remark.old {
             let family =
-                |held: &&Held| !self.is_lasting(held) || self.is_of(held, attribute, remark);
-            let named = self.held(draft, &subject).into_iter().filter(family);
+                |held: &&FactRow| !self.is_lasting(held) || self.is_of(held, attribute, remark);
+            let named = self.held(fact_txn, &subject).into_iter().filter(family);
             let named: Vec<_> = named.filter(|held| names(old, &held.fact.value)).collect();
             // In "traded the X for a Y", Y is whatever X was.
             let former =
@@ -124,19 +125,20 @@ impl Reading<'_> {
 
         let name = attribute_name(attribute, remark);
         // "Flask", after "Flask 2.3", is one more mention of the same thing.
-        let detailed = |held: &&Held| {
+        let detailed = |held: &&FactRow| {
             let rest = fold_name(&held.fact.value);
             attribute.contextual
-                && held.standing.holds_at(self.evidence.at)
-                && held.standing.objections.is_empty()
+                && held.state.holds_at(self.evidence.at)
+                && held.state.objections.is_empty()
                 && rest.strip_prefix(&fold_name(&remark.value)).is_some_and(is_version)
         };
-        let fuller = draft.slot(&subject, &name, self.scope.as_deref()).into_iter().find(detailed);
+        let fuller =
+            fact_txn.slot(&subject, &name, self.scope.as_deref()).into_iter().find(detailed);
         let value = fuller.map_or(&remark.value, |held| &held.fact.value).clone();
         let remark = &Remark { value, ..remark.clone() };
-        let mut rivals = draft.slot(&subject, &name, self.scope.as_deref());
+        let mut rivals = fact_txn.slot(&subject, &name, self.scope.as_deref());
         rivals.retain(|held| {
-            held.standing.holds_at(self.evidence.at)
+            held.state.holds_at(self.evidence.at)
                 && fold_name(&held.fact.value) != fold_name(&remark.value)
         });
         let replaced = self.replaced(&rivals, remark, attribute);
@@ -145,7 +147,7 @@ impl Reading<'_> {
         let implied = matches!(remark.effect, Effect::Implies(_));
         if !implied {
             ended.extend(replaced);
-            ended.extend(self.displaced(draft, &subject, remark, attribute));
+            ended.extend(self.displaced(fact_txn, &subject, remark, attribute));
         }
 
         let mut fact = Fact::new(name, &remark.value).subject(subject);
@@ -170,27 +172,27 @@ impl Reading<'_> {
             return;
         }
         let sources = vec![self.evidence.episode];
-        let new = draft.assert(Claim { sources, implied, ..Claim::new(fact, self.evidence.at) });
-        ended.into_iter().for_each(|old| draft.end(old, Some(new), self.evidence));
+        let new = fact_txn.assert(Claim { sources, implied, ..Claim::new(fact, self.evidence.at) });
+        ended.into_iter().for_each(|old| fact_txn.end(old, Some(new), self.evidence));
     }
 
-    fn is_acquaintance(&self, draft: &Draft<'_>, name: &str) -> bool {
+    fn is_acquaintance(&self, fact_txn: &FactTxn<'_>, name: &str) -> bool {
         let kin = &self.vocabulary.grammar.kin;
-        draft
+        fact_txn
             .with_value(name)
             .iter()
             .any(|held| kin.occurs_in(&tokenize(&fold_name(&held.fact.attribute))))
     }
 
     /// Which other values of its attribute a statement replaces.
-    fn replaced(&self, rivals: &[&Held], remark: &Remark, attribute: &Attribute) -> Vec<Seq> {
-        let context_of = |held: &Held| {
+    fn replaced(&self, rivals: &[&FactRow], remark: &Remark, attribute: &Attribute) -> Vec<Seq> {
+        let context_of = |held: &FactRow| {
             held.fact.labels.metadata.get(CONTEXT).and_then(|it| it.as_str()).map(words)
         };
         let context = remark.context.as_deref().filter(|_| attribute.contextual).map(words);
         let known =
             |value: &str| attribute.words.is_none() || self.vocabulary.knows(attribute, value);
-        let replaces = |held: &&&Held| {
+        let replaces = |held: &&&FactRow| {
             let (old, new) = (held.fact.value.as_str(), remark.value.as_str());
             let same_context = context_of(held) == context;
             let may_overlap = same_context || context.is_none() || context_of(held).is_none();
@@ -218,7 +220,7 @@ impl Reading<'_> {
     /// The facts of other attributes that a statement ends: its opposite, or a place moved from.
     fn displaced(
         &self,
-        draft: &Draft<'_>,
+        fact_txn: &FactTxn<'_>,
         subject: &str,
         remark: &Remark,
         attribute: &Attribute,
@@ -226,30 +228,30 @@ impl Reading<'_> {
         let (vocabulary, scope) = (self.vocabulary, self.scope.as_deref());
         let mut displaced = Vec::new();
         if let Some(opposite) = &attribute.opposite {
-            let same = |held: &&Held| words(&held.fact.value) == words(&remark.value);
-            displaced.extend(draft.slot(subject, opposite, scope).into_iter().filter(same));
+            let same = |held: &&FactRow| words(&held.fact.value) == words(&remark.value);
+            displaced.extend(fact_txn.slot(subject, opposite, scope).into_iter().filter(same));
         }
         let is_place = |it: &Attribute| it.name == "city" || it.kind_of.as_deref() == Some("city");
         if is_place(attribute) && remark.changed && vocabulary.knows(attribute, &remark.value) {
             let levels =
                 vocabulary.attributes.iter().filter(|it| is_place(it) && it.name != attribute.name);
-            let elsewhere = |held: &&Held| {
+            let elsewhere = |held: &&FactRow| {
                 let (old, new) = (&held.fact.value, &remark.value);
                 !vocabulary.contains(old, new) && !vocabulary.contains(new, old)
             };
             displaced.extend(
-                levels.flat_map(|it| draft.slot(subject, &it.name, scope)).filter(elsewhere),
+                levels.flat_map(|it| fact_txn.slot(subject, &it.name, scope)).filter(elsewhere),
             );
         }
         displaced.into_iter().filter(|held| !self.is_own(held)).map(|held| held.seq).collect()
     }
 
     /// The facts that an ending or a doubt is about.
-    fn spoken_against(&self, draft: &Draft<'_>, remark: &Remark) -> Vec<Seq> {
+    fn spoken_against(&self, fact_txn: &FactTxn<'_>, remark: &Remark) -> Vec<Seq> {
         if matches!(remark.effect, Effect::States(_) | Effect::Changes(_) | Effect::Implies(_)) {
             return Vec::new();
         }
-        let mut held = self.held(draft, &self.names(&remark.subject).0);
+        let mut held = self.held(fact_txn, &self.names(&remark.subject).0);
         held.retain(|held| match remark.effect {
             Effect::Ends(attribute) => {
                 self.is_of(held, &self.vocabulary.attributes[attribute], remark)
@@ -272,13 +274,13 @@ impl Reading<'_> {
         held.into_iter().map(|held| held.seq).collect()
     }
 
-    fn is_of(&self, held: &Held, attribute: &Attribute, remark: &Remark) -> bool {
+    fn is_of(&self, held: &FactRow, attribute: &Attribute, remark: &Remark) -> bool {
         let own = self.vocabulary.attribute(&held.fact.attribute);
         fold_name(&held.fact.attribute) == fold_name(&attribute_name(attribute, remark))
             || own.is_some_and(|own| own.kind_of.as_ref() == Some(&attribute.name))
     }
 
-    fn is_lasting(&self, held: &Held) -> bool {
+    fn is_lasting(&self, held: &FactRow) -> bool {
         let kin = &self.vocabulary.grammar.kin;
         let attribute = &held.fact.attribute;
         let own = self.vocabulary.attribute(attribute);

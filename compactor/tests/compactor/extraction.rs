@@ -85,7 +85,7 @@ fn a_value_holds_only_words_of_the_episode_that_its_record_cites() {
     let said: Vec<(Seq, String)> = turns().into_iter().map(|text| (log.say(&text), text)).collect();
     assert!(log.facts.iter().len() > 150);
     for held in log.facts.iter() {
-        let source = held.standing.statements[0].sources[0];
+        let source = held.state.statements[0].sources[0];
         let (_, text) = said.iter().find(|(seq, _)| *seq == source).unwrap();
         assert!(text.contains(&held.fact.value), "{} is not in {text}", held.fact.value);
     }

@@ -2,7 +2,7 @@
 
 use mnemolog_events::{Ending, Entry, Event, Seq};
 use mnemolog_index::Sealed;
-use mnemolog_wal::{self as wal, Board, Head, PartitionId, Record, Segment};
+use mnemolog_wal::{self as wal, Head, MarkerDir, PartitionId, Record, Segment};
 use roaring::RoaringBitmap;
 use serde::Serialize;
 
@@ -149,7 +149,7 @@ impl Store {
             return Ok(());
         }
         let id = &erasure.id;
-        if shared.backend().marks(Board::Erasing)?.contains(&erasure.marker()) {
+        if shared.backend().marks(MarkerDir::Erasing)?.contains(&erasure.marker()) {
             report.note(Some(partition), strict, format!("erasure {id} is not yet purged"));
         } else if !is_done()? {
             // Asked again, since it may have been finished between the two looks.

@@ -202,7 +202,7 @@ pub(super) fn related(reader: &Reader<'_>, turns: &[Turn]) -> Result<Vec<Related
     let table = reader.view.table::<Table>();
     let held = found.iter().filter_map(|seq| table.get(Seq(seq)));
     Ok(held
-        .map(|it| Related { seq: it.seq, text: it.fact.text.clone(), since: it.standing.from })
+        .map(|it| Related { seq: it.seq, text: it.fact.text.clone(), since: it.state.from })
         .collect())
 }
 

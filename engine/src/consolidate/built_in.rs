@@ -1,6 +1,6 @@
 //! The stage that needs no model: plain statements, and runs whose outcomes agree.
 
-use mnemolog_compactor::{Draft, Outcomes, Reading, Turn};
+use mnemolog_compactor::{FactTxn, Outcomes, Reading, Turn};
 use mnemolog_events::{Kind, Seq, Stage};
 use mnemolog_index::tables::Facts as Table;
 use mnemolog_index::{Filter, Ranking, Search};
@@ -60,17 +60,17 @@ fn batch(user: &User, policy: &Policy, turns: &[Turn]) -> Result<Consolidation> 
     }
 
     // Another process may have done some of the batch meanwhile, or erased some of it.
-    let decide = |reader: &Reader<'_>, draft: &mut Draft<'_>| {
+    let decide = |reader: &Reader<'_>, fact_txn: &mut FactTxn<'_>| {
         let open = queue::waiting(reader, Stage::BuiltIn) & queue::seqs(turns);
         for (_, reading) in readings.iter().filter(|(seq, _)| open.contains(seq.0)) {
-            reading.apply(draft);
+            reading.apply(fact_txn);
         }
         for outcome in &outcomes {
             let intact = outcome
                 .runs()
                 .all(|seq| reader.view.is_live(seq) && !queue::is_barred(reader, seq));
             if intact && open.contains(outcome.around_run().0) {
-                outcome.apply(draft);
+                outcome.apply(fact_txn);
             }
         }
         open
@@ -79,15 +79,18 @@ fn batch(user: &User, policy: &Policy, turns: &[Turn]) -> Result<Consolidation> 
     let trial = user.read(|reader| {
         let table = reader.view.table::<Table>();
         let next = Seq(reader.view.last_seq().0.saturating_add(1));
-        let mut draft = Draft::new(&table, next, facts::present(reader, &table));
-        decide(reader, &mut draft);
-        Ok(draft.into_records().into_iter().filter_map(|entry| entry.event).collect())
+        let mut fact_txn = FactTxn::new(&table, next, facts::present(reader, &table));
+        decide(reader, &mut fact_txn);
+        Ok(fact_txn.into_records().into_iter().filter_map(|entry| entry.event).collect())
     })?;
     let vectors = Vectors::of(user, trial)?;
     user.write(|txn| {
         let reader = txn.reader();
-        let (open, mut done) =
-            facts::commit(txn, |event| vectors.get(event), |draft| Ok(decide(reader, draft)))?;
+        let (open, mut done) = facts::commit(
+            txn,
+            |event| vectors.get(event),
+            |fact_txn| Ok(decide(reader, fact_txn)),
+        )?;
         queue::finish(txn, Stage::BuiltIn, &open)?;
         done.episodes = open.len();
         Ok(done)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mnemolog_compactor::Vocabulary;
 use mnemolog_events::{Episode, limits};
-use mnemolog_wal::Board;
+use mnemolog_wal::MarkerDir;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -97,7 +97,7 @@ impl Store {
         shared.change_settings(|settings| settings.policy = policy.clone())?;
         // Users who write no more must come under it too.
         for partition in shared.backend().list()? {
-            shared.backend().mark(Board::Inbox, &partition.to_string())?;
+            shared.backend().mark(MarkerDir::Inbox, &partition.to_string())?;
         }
         shared.wake();
         Ok(())

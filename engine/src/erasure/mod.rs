@@ -8,7 +8,7 @@ mod steps;
 use std::collections::BTreeMap;
 
 use mnemolog_events::{Id, Kind, Seq, Timestamp, limits};
-use mnemolog_wal::{self as wal, Board};
+use mnemolog_wal::{self as wal, MarkerDir};
 use plan::Plan;
 pub(crate) use plan::live_memories;
 use serde::{Deserialize, Serialize};
@@ -158,7 +158,7 @@ impl User {
         let Some(partition) = self.partition()? else { return Ok(Vec::new()) };
         let shared = self.shared()?;
         let erasures = ledger::select(shared, |erasure| erasure.partition() == partition)?;
-        let unfinished = shared.backend().marks(Board::Erasing)?;
+        let unfinished = shared.backend().marks(MarkerDir::Erasing)?;
         Ok(erasures.iter().map(|it| it.receipt(!unfinished.contains(&it.marker()))).collect())
     }
 }

@@ -2,7 +2,7 @@
 //! finds the marker after a crash finishes from the ledger.
 
 use mnemolog_events::{Kind, RecordKind, Seq};
-use mnemolog_wal::{Board, PartitionId};
+use mnemolog_wal::{MarkerDir, PartitionId};
 
 use super::ledger::{self, Erasure};
 use super::plan::{FETCH_BATCH, Plan};
@@ -38,7 +38,7 @@ pub(super) fn begin(
         barred: plan.map(|plan| plan.barred.clone()).unwrap_or_default(),
         counts: counts.into_iter().map(|(kind, n)| (RecordKind::from(kind) as u8, n)).collect(),
     };
-    shared.even_if_full(|| Ok(shared.backend().mark(Board::Erasing, &erasure.marker())?))?;
+    shared.even_if_full(|| Ok(shared.backend().mark(MarkerDir::Erasing, &erasure.marker())?))?;
     shared.even_if_full(|| erasure.log(shared))?;
     Ok(erasure)
 }
@@ -68,9 +68,9 @@ pub(super) fn complete(locked: &Locked<'_>, erasure: &Erasure, user: Option<&str
     } else {
         shared.even_if_full(|| Ok(shared.backend().drop_partition(partition, user)?))?;
         shared.cache.close(partition);
-        shared.backend().unmark(Board::Inbox, &partition.to_string())?;
+        shared.backend().unmark(MarkerDir::Inbox, &partition.to_string())?;
     }
-    Ok(shared.backend().unmark(Board::Erasing, &erasure.marker())?)
+    Ok(shared.backend().unmark(MarkerDir::Erasing, &erasure.marker())?)
 }
 
 /// The records of an erasure that this log has.
@@ -92,7 +92,7 @@ pub(super) fn finish(locked: &Locked<'_>) -> Result<()> {
     let shared = locked.shared;
     let prefix = format!("{}-", locked.id());
     let mut erasures = Vec::new();
-    for marker in shared.backend().marks(Board::Erasing)? {
+    for marker in shared.backend().marks(MarkerDir::Erasing)? {
         let Some(rest) = marker.strip_prefix(&prefix) else { continue };
         let (id, at) = rest.split_once('-').unwrap_or((rest, ""));
         let age = shared.now().as_microsecond().saturating_sub(at.parse().unwrap_or(0));
@@ -101,7 +101,7 @@ pub(super) fn finish(locked: &Locked<'_>) -> Result<()> {
             // In a bucket, another worker may be about to write the ledger.
             None if shared.location.is_remote && age < ABANDONED_AFTER => {}
             // It never reached the ledger, so it never began.
-            None => shared.backend().unmark(Board::Erasing, &marker)?,
+            None => shared.backend().unmark(MarkerDir::Erasing, &marker)?,
         }
     }
     // Erasing the whole user works on a damaged log, where the others would fail.
@@ -138,7 +138,7 @@ pub(crate) fn apply_ledger(shared: &Shared, chosen: impl Fn(PartitionId) -> bool
 
 /// Finishes every unfinished erasure. One that fails does not hold up the others.
 pub(crate) fn finish_all(shared: &Shared) -> Result<()> {
-    let markers = shared.backend().marks(Board::Erasing)?;
+    let markers = shared.backend().marks(MarkerDir::Erasing)?;
     let partition = |marker: &String| marker.split_once('-')?.0.parse::<PartitionId>().ok();
     let mut partitions: Vec<_> = markers.iter().filter_map(partition).collect();
     partitions.dedup();

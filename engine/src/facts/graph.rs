@@ -5,7 +5,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use mnemolog_compactor::{ALIAS, Draft};
+use mnemolog_compactor::{ALIAS, FactTxn};
 use mnemolog_events::{FactStatus, Id, Seq, Timestamp};
 use mnemolog_index::tables::{Facts as Table, fold_name};
 use serde::Serialize;
@@ -67,11 +67,11 @@ struct Network {
 type Reached = HashMap<usize, (usize, Option<(usize, usize)>)>;
 
 impl Network {
-    fn node(&mut self, name: &str, draft: &Draft<'_>) -> usize {
+    fn node(&mut self, name: &str, fact_txn: &FactTxn<'_>) -> usize {
         if let Some(node) = self.find(name) {
             return node;
         }
-        let mut aliases = draft.names_of(name);
+        let mut aliases = fact_txn.names_of(name);
         let node = self.links.len();
         self.nodes.extend(aliases.iter().map(|name| (fold_name(name), node)));
         // "Noor" is a better name than "Ana's wife".
@@ -144,15 +144,15 @@ impl User {
     fn network(&self, facts: &Facts) -> Result<Network> {
         self.read(|reader| {
             let table = reader.view.table::<Table>();
-            let draft = Draft::new(&table, Seq(0), present(reader, &table));
+            let fact_txn = FactTxn::new(&table, Seq(0), present(reader, &table));
             let mut network = Network::default();
             for selected in facts.select(reader, &table) {
                 let fact = &selected.held.fact;
                 if fold_name(&fact.attribute) == ALIAS {
                     continue;
                 }
-                let from = network.node(selected.held.subject(), &draft);
-                let to = network.node(&fact.value, &draft);
+                let from = network.node(selected.held.subject(), &fact_txn);
+                let to = network.node(&fact.value, &fact_txn);
                 let edge = network.graph.edges.len();
                 network.links[from].push((edge, to));
                 network.links[to].push((edge, from));
@@ -162,8 +162,8 @@ impl User {
                     to: network.graph.nodes[to].name.clone(),
                     fact: reader.id(selected.held.seq),
                     status: selected.status(),
-                    valid_from: selected.standing.from,
-                    valid_until: selected.standing.until(),
+                    valid_from: selected.state.from,
+                    valid_until: selected.state.until(),
                 });
             }
             Ok(network)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mnemolog_events::{Detail, Memory, RecordKind, Seq, Timestamp};
 use mnemolog_index::Filter;
-use mnemolog_index::tables::{Facts as Table, Held, Standing, fold_name};
+use mnemolog_index::tables::{FactRow, FactState, Facts as Table, fold_name};
 use roaring::RoaringBitmap;
 
 use super::present;
@@ -31,28 +31,23 @@ pub(crate) struct Visibility {
 pub(crate) fn stand(reader: &Reader<'_>, fact: Seq, memory: &mut Memory) {
     let table = reader.view.table::<Table>();
     if let Some(held) = table.get(fact) {
-        stand_at(reader, &held.standing, present(reader, &table), memory);
+        stand_at(reader, &held.state, present(reader, &table), memory);
     }
 }
 
-pub(super) fn stand_at(
-    reader: &Reader<'_>,
-    standing: &Standing,
-    at: Timestamp,
-    memory: &mut Memory,
-) {
+pub(super) fn stand_at(reader: &Reader<'_>, state: &FactState, at: Timestamp, memory: &mut Memory) {
     let Detail::Fact(detail) = &mut memory.detail else { return };
-    let successor = standing.end.and_then(|end| end.by).filter(|&by| reader.view.is_live(by));
-    detail.status = standing.status(at);
-    detail.valid_from = standing.from;
-    detail.valid_until = standing.until();
-    detail.confidence = standing.confidence;
-    detail.trust = standing.trust;
-    detail.retracted = standing.retracted;
-    detail.superseded_by = successor.filter(|_| !standing.retracted).map(|by| reader.id(by));
-    detail.disputed_by = standing.disputed_by(at).map(|by| reader.id(by)).collect();
-    memory.at = standing.from;
-    memory.sources = standing.sources().into_iter().map(|seq| reader.id(seq)).collect();
+    let successor = state.end.and_then(|end| end.by).filter(|&by| reader.view.is_live(by));
+    detail.status = state.status(at);
+    detail.valid_from = state.from;
+    detail.valid_until = state.until();
+    detail.confidence = state.confidence;
+    detail.trust = state.trust;
+    detail.retracted = state.retracted;
+    detail.superseded_by = successor.filter(|_| !state.retracted).map(|by| reader.id(by));
+    detail.disputed_by = state.disputed_by(at).map(|by| reader.id(by)).collect();
+    memory.at = state.from;
+    memory.sources = state.sources().into_iter().map(|seq| reader.id(seq)).collect();
 }
 
 pub(crate) fn visibility(reader: &Reader<'_>, filter: &Filter) -> Visibility {
@@ -71,10 +66,10 @@ pub(crate) fn visibility(reader: &Reader<'_>, filter: &Filter) -> Visibility {
 pub(super) fn shadowed(table: &Table, scope: &str, at: Timestamp) -> RoaringBitmap {
     let narrower = table
         .in_scope(scope)
-        .filter(|held| !held.fact.many && held.standing.holds_at(at) && !held.expired(at));
+        .filter(|held| !held.fact.many && held.state.holds_at(at) && !held.expired(at));
     let wider = narrower.flat_map(|narrow| {
         let slot = table.slot(narrow.subject(), &narrow.fact.attribute);
-        slot.filter(|wide| wide.scope().is_none() && wide.standing.trust <= narrow.standing.trust)
+        slot.filter(|wide| wide.scope().is_none() && wide.state.trust <= narrow.state.trust)
     });
     wider.map(|held| held.seq.0).collect()
 }
@@ -92,19 +87,20 @@ pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> FactErasure {
     let table = reader.view.table::<Table>();
     let Some(root) = table.get(fact) else { return FactErasure::default() };
     // Forgetting a claim that lost to another fact must not take the fact that it lost to.
-    let lost =
-        root.standing.objections.iter().any(|it| {
-            table.get(it.by).is_some_and(|rival| rival.standing.trust > root.standing.trust)
-        });
+    let lost = root
+        .state
+        .objections
+        .iter()
+        .any(|it| table.get(it.by).is_some_and(|rival| rival.state.trust > root.state.trust));
     let value = fold_name(&root.fact.value);
-    let belongs = |held: &&Held| {
+    let belongs = |held: &&FactRow| {
         let single = !lost && !root.fact.many && !held.fact.many;
         held.scope() == root.scope() && (single || fold_name(&held.fact.value) == value)
     };
     let slot = table.slot(root.subject(), &root.fact.attribute).filter(belongs);
     let mut history: BTreeSet<Seq> = slot.map(|held| held.seq).collect();
 
-    let links = table.challenged().filter_map(|held| Some((held.seq, held.standing.end?.by?)));
+    let links = table.challenged().filter_map(|held| Some((held.seq, held.state.end?.by?)));
     let links: Vec<_> = links.filter(|&(_, by)| !lost && table.get(by).is_some()).collect();
     while let Some(&(old, new)) =
         links.iter().find(|(old, new)| history.contains(old) != history.contains(new))
@@ -112,7 +108,7 @@ pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> FactErasure {
         history.extend([old, new]);
     }
     let facts = history.iter().filter_map(|&seq| table.get(seq));
-    let mut stated_by: Vec<_> = facts.flat_map(|held| held.standing.sources()).collect();
+    let mut stated_by: Vec<_> = facts.flat_map(|held| held.state.sources()).collect();
     stated_by.retain(|&seq| reader.view.kind(seq) == Some(RecordKind::Episode));
     FactErasure { history: history.into_iter().collect(), stated_by }
 }
@@ -120,13 +116,13 @@ pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> FactErasure {
 /// The episodes that ended these facts. If the facts are learned anew, those must be read again.
 pub(crate) fn causes_of(reader: &Reader<'_>, facts: &RoaringBitmap) -> RoaringBitmap {
     let table = reader.view.table::<Table>();
-    let ends = facts.iter().filter_map(|seq| table.get(Seq(seq))?.standing.end);
+    let ends = facts.iter().filter_map(|seq| table.get(Seq(seq))?.state.end);
     ends.filter_map(|end| end.because).map(|seq| seq.0).collect()
 }
 
 /// The facts that this one superseded.
 pub(crate) fn replaced_by(reader: &Reader<'_>, fact: Seq) -> Vec<Seq> {
     let table = reader.view.table::<Table>();
-    let replaced = |held: &&Held| held.standing.end.is_some_and(|end| end.by == Some(fact));
+    let replaced = |held: &&FactRow| held.state.end.is_some_and(|end| end.by == Some(fact));
     table.challenged().filter(replaced).map(|held| held.seq).collect()
 }

@@ -2,7 +2,7 @@
 
 use mnemolog_compactor::Claim;
 use mnemolog_events::{Event, Fact, FactChange, FactDetail, Id, Memory, RecordKind, Seq, Summary};
-use mnemolog_index::tables::{Facts as Table, Held};
+use mnemolog_index::tables::{FactRow, Facts as Table};
 
 use super::commit;
 use crate::consolidate::Vectors;
@@ -39,13 +39,14 @@ pub(crate) fn import_exported(user: &User, memory: &Memory, ids: &NewIds) -> Res
         let (fact, _) = commit(
             txn,
             |event| vectors.get(event),
-            |draft| {
-                let fact =
-                    draft.insert(Claim { sources, ..Claim::new(fact.clone(), detail.valid_from) });
+            |fact_txn| {
+                let fact = fact_txn
+                    .insert(Claim { sources, ..Claim::new(fact.clone(), detail.valid_from) });
                 if detail.retracted {
-                    draft.judge(FactChange::Retracted { fact }, &[]);
+                    fact_txn.judge(FactChange::Retracted { fact }, &[]);
                 } else if let Some(at) = detail.valid_until {
-                    draft.judge(FactChange::Superseded { fact, by: None, at, because: None }, &[]);
+                    fact_txn
+                        .judge(FactChange::Superseded { fact, by: None, at, because: None }, &[]);
                 }
                 Ok(fact)
             },
@@ -74,8 +75,8 @@ fn event_of(memory: &Memory) -> Result<Event> {
 fn already_stored(reader: &Reader<'_>, event: &Event, sources: &[Seq]) -> Option<Seq> {
     if let Event::Fact(fact) = event {
         let table = reader.view.table::<Table>();
-        let same = |held: &&Held| {
-            (&held.fact.value, held.scope(), Some(held.standing.from))
+        let same = |held: &&FactRow| {
+            (&held.fact.value, held.scope(), Some(held.state.from))
                 == (&fact.value, fact.labels.scope.as_deref(), fact.valid_from)
         };
         return table
@@ -114,21 +115,27 @@ impl Links {
             let linked = commit(
                 txn,
                 |_| None,
-                |draft| {
+                |fact_txn| {
                     for (old, detail) in &self.0 {
-                        let Some(held) = here(old).and_then(|seq| draft.get(seq)) else { continue };
-                        let (fact, from) = (held.seq, held.standing.from);
+                        let Some(held) = here(old).and_then(|seq| fact_txn.get(seq)) else {
+                            continue;
+                        };
+                        let (fact, from) = (held.seq, held.state.from);
                         let by = detail.superseded_by.as_ref().and_then(here);
                         if let Some(end) =
-                            held.standing.end.filter(|it| it.by.is_none() && by.is_some())
+                            held.state.end.filter(|it| it.by.is_none() && by.is_some())
                         {
                             let (at, because) = (end.at, end.because);
-                            draft.judge(FactChange::Superseded { fact, by, at, because }, &[]);
+                            fact_txn.judge(FactChange::Superseded { fact, by, at, because }, &[]);
                         }
                         for other in reader.memories(
                             &detail.disputed_by.iter().filter_map(here).collect::<Vec<_>>(),
                         )? {
-                            draft.dispute(fact, other.id.seq(), other.at.max(from).min(reader.now));
+                            fact_txn.dispute(
+                                fact,
+                                other.id.seq(),
+                                other.at.max(from).min(reader.now),
+                            );
                         }
                     }
                     Ok(())

@@ -5,9 +5,9 @@ mod history;
 mod import;
 mod query;
 
-use mnemolog_compactor::{Claim, Draft, Weight, complete};
+use mnemolog_compactor::{Claim, FactTxn, Weight, complete};
 use mnemolog_events::{Embedding, Event, Fact, FactChange, Id, Memory, Seq, Timestamp};
-use mnemolog_index::tables::{Facts as Table, Held, fold_name};
+use mnemolog_index::tables::{FactRow, Facts as Table, fold_name};
 
 pub use graph::{Edge, Entity, Graph};
 pub(crate) use history::{causes_of, erasure_of, other_sides, replaced_by, stand, visibility};
@@ -49,8 +49,8 @@ impl User {
 
     /// Withdraws a fact as never having held. What it superseded holds again.
     pub fn retract(&self, fact: Id) -> Result<Memory> {
-        self.redraft(|reader, draft| {
-            draft.retract(live_fact(reader, draft, fact)?.seq);
+        self.redraft(|reader, fact_txn| {
+            fact_txn.retract(live_fact(reader, fact_txn, fact)?.seq);
             Ok(())
         })?;
         self.get(fact)
@@ -58,16 +58,16 @@ impl User {
 
     /// Says that a fact stopped holding at this time, or now, with no other in its place.
     pub fn end_fact(&self, fact: Id, at: Option<Timestamp>) -> Result<Memory> {
-        self.redraft(|reader, draft| {
-            let (held, at) = (live_fact(reader, draft, fact)?, at.unwrap_or(draft.now()));
-            if at < held.standing.from {
+        self.redraft(|reader, fact_txn| {
+            let (held, at) = (live_fact(reader, fact_txn, fact)?, at.unwrap_or(fact_txn.now()));
+            if at < held.state.from {
                 return Err(Error::invalid(
                     "a fact cannot end before it began; retract it instead",
                 ));
             }
-            if !held.standing.ended_by(at) {
+            if !held.state.ended_by(at) {
                 let fact = held.seq;
-                draft.judge(FactChange::Superseded { fact, by: None, at, because: None }, &[]);
+                fact_txn.judge(FactChange::Superseded { fact, by: None, at, because: None }, &[]);
             }
             Ok(())
         })?;
@@ -78,7 +78,7 @@ impl User {
     ///
     /// A losing fact that came before it is superseded, and one that came after is retracted.
     pub fn settle(&self, winner: Id) -> Result<Memory> {
-        self.redraft(|reader, draft| match draft.settle(reader.live(winner)?) {
+        self.redraft(|reader, fact_txn| match fact_txn.settle(reader.live(winner)?) {
             true => Ok(()),
             false => Err(Error::not_found(format!("{winner} is no side of an open dispute"))),
         })?;
@@ -87,11 +87,11 @@ impl User {
 
     fn redraft(
         &self,
-        mut decide: impl FnMut(&Reader<'_>, &mut Draft<'_>) -> Result<()>,
+        mut decide: impl FnMut(&Reader<'_>, &mut FactTxn<'_>) -> Result<()>,
     ) -> Result<()> {
         self.write(|txn| {
             let reader = txn.reader();
-            commit(txn, |_| None, |draft| decide(reader, draft)).map(drop)
+            commit(txn, |_| None, |fact_txn| decide(reader, fact_txn)).map(drop)
         })
     }
 
@@ -115,12 +115,12 @@ impl User {
             let (seq, done) = commit(
                 txn,
                 |event| vectors.get(event),
-                |draft| {
-                    let claim = Claim { at: fact.valid_from.unwrap_or(draft.now()), ..claim };
+                |fact_txn| {
+                    let claim = Claim { at: fact.valid_from.unwrap_or(fact_txn.now()), ..claim };
                     if let Some(expected) = expected {
-                        compare(reader, draft, &claim, expected)?;
+                        compare(reader, fact_txn, &claim, expected)?;
                     }
-                    Ok(draft.assert(claim))
+                    Ok(fact_txn.assert(claim))
                 },
             )?;
             Ok(Stored { id: txn.id(seq), fresh: done.facts > 0 })
@@ -139,13 +139,13 @@ pub(crate) fn present(reader: &Reader<'_>, table: &Table) -> Timestamp {
 pub(crate) fn commit<'v, T>(
     txn: &mut Txn<'_>,
     embedding: impl Fn(&Event) -> Option<&'v Embedding>,
-    decide: impl FnOnce(&mut Draft<'_>) -> Result<T>,
+    decide: impl FnOnce(&mut FactTxn<'_>) -> Result<T>,
 ) -> Result<(T, Consolidation)> {
     let table = txn.view.table::<Table>();
-    let mut draft = Draft::new(&table, txn.next_seq()?, present(txn, &table));
-    let decided = decide(&mut draft)?;
+    let mut fact_txn = FactTxn::new(&table, txn.next_seq()?, present(txn, &table));
+    let decided = decide(&mut fact_txn)?;
     let mut done = Consolidation::default();
-    for entry in draft.into_records() {
+    for entry in fact_txn.into_records() {
         let Some(event) = &entry.event else { continue };
         done.count(event);
         let record = NewRecord::borrowed(event).cites(entry.cites).saw(entry.saw);
@@ -154,8 +154,8 @@ pub(crate) fn commit<'v, T>(
     Ok((decided, done))
 }
 
-fn live_fact<'d>(reader: &Reader<'_>, draft: &'d Draft<'_>, id: Id) -> Result<&'d Held> {
-    draft.get(reader.live(id)?).ok_or_else(|| Error::invalid(format!("{id} is not a fact")))
+fn live_fact<'d>(reader: &Reader<'_>, fact_txn: &'d FactTxn<'_>, id: Id) -> Result<&'d FactRow> {
+    fact_txn.get(reader.live(id)?).ok_or_else(|| Error::invalid(format!("{id} is not a fact")))
 }
 
 /// A caller's fact as a claim, believed no more than the weakest of its sources.
@@ -192,16 +192,16 @@ fn keyed_repeat(txn: &mut Txn<'_>, fact: &Fact) -> Result<Option<Stored>> {
 
 fn compare(
     reader: &Reader<'_>,
-    draft: &Draft<'_>,
+    fact_txn: &FactTxn<'_>,
     claim: &Claim,
     expected: Option<Id>,
 ) -> Result<()> {
     let fact = &claim.fact;
     let subject = fact.subject.as_deref().unwrap_or_default();
-    let mut held = draft.slot(subject, &fact.attribute, fact.labels.scope.as_deref());
-    held.retain(|held| held.standing.holds_at(draft.now()));
-    let standing = held.iter().find(|held| Some(reader.id(held.seq)) == expected);
-    match (expected, standing, held.last()) {
+    let mut held = fact_txn.slot(subject, &fact.attribute, fact.labels.scope.as_deref());
+    held.retain(|held| held.state.holds_at(fact_txn.now()));
+    let state = held.iter().find(|held| Some(reader.id(held.seq)) == expected);
+    match (expected, state, held.last()) {
         (None, _, None) => Ok(()),
         (_, Some(held), _) if fact.many || claim.weight().can_end(Weight::of(held)) => Ok(()),
         (_, Some(_), _) => {

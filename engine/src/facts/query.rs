@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use mnemolog_compactor::{ALIAS, Draft};
+use mnemolog_compactor::{ALIAS, FactTxn};
 use mnemolog_events::{Event, FactStatus, Id, Labels, Memory, Metadata, Seq, Timestamp, Trust};
-use mnemolog_index::tables::{Facts as Table, Held, Standing, fold_name};
+use mnemolog_index::tables::{FactRow, FactState, Facts as Table, fold_name};
 use roaring::RoaringBitmap;
 use serde::Serialize;
 use serde_json::Value;
@@ -85,11 +85,11 @@ impl Facts {
     pub(super) fn select<'t>(&self, reader: &Reader<'_>, table: &'t Table) -> Vec<Selected<'t>> {
         let now = present(reader, table);
         let at = self.as_of.or(self.known_at).unwrap_or(now);
-        let mut rows: Vec<&Held> = match &self.subject {
+        let mut rows: Vec<&FactRow> = match &self.subject {
             None => table.iter().collect(),
             Some(subject) => {
-                let names = Draft::new(table, Seq(0), now).names_of(subject);
-                let of = |name: &String| -> Vec<&Held> {
+                let names = FactTxn::new(table, Seq(0), now).names_of(subject);
+                let of = |name: &String| -> Vec<&FactRow> {
                     match &self.attribute {
                         Some(attribute) => table.slot(name, attribute).collect(),
                         None => table.about(name).collect(),
@@ -108,17 +108,13 @@ impl Facts {
                 && !held.expired(reader.now)
                 && !hidden.contains(held.seq.0)
         });
-        let select = |held: &'t Held| {
-            let standing = match self.known_at {
-                Some(known) => Cow::Owned(held.standing_known_at(known)?),
-                None => Cow::Borrowed(&held.standing),
+        let select = |held: &'t FactRow| {
+            let state = match self.known_at {
+                Some(known) => Cow::Owned(held.state_known_at(known)?),
+                None => Cow::Borrowed(&held.state),
             };
-            let begun = standing.from <= at || self.as_of.is_none();
-            ((self.all && begun) || standing.holds_at(at)).then_some(Selected {
-                held,
-                standing,
-                at,
-            })
+            let begun = state.from <= at || self.as_of.is_none();
+            ((self.all && begun) || state.holds_at(at)).then_some(Selected { held, state, at })
         };
         rows.into_iter().filter_map(select).collect()
     }
@@ -126,20 +122,20 @@ impl Facts {
 
 /// A fact, and how it stood at the time that a query asks about.
 pub(super) struct Selected<'t> {
-    pub held: &'t Held,
-    pub standing: Cow<'t, Standing>,
+    pub held: &'t FactRow,
+    pub state: Cow<'t, FactState>,
     at: Timestamp,
 }
 
 impl Selected<'_> {
     pub fn status(&self) -> FactStatus {
-        self.standing.status(self.at)
+        self.state.status(self.at)
     }
 
     fn memory(&self, reader: &Reader<'_>) -> Option<Memory> {
         let event = Event::Fact(self.held.fact.as_ref().clone());
         let mut memory = Memory::from_event(reader.id(self.held.seq), self.held.recorded, event)?;
-        stand_at(reader, &self.standing, self.at, &mut memory);
+        stand_at(reader, &self.state, self.at, &mut memory);
         Some(memory)
     }
 }
@@ -195,7 +191,7 @@ impl User {
         let subject = query.subject.get_or_insert_with(|| self.id().into()).clone();
         self.read(|reader| {
             let table = reader.view.table::<Table>();
-            let names = Draft::new(&table, Seq(0), present(reader, &table)).names_of(&subject);
+            let names = FactTxn::new(&table, Seq(0), present(reader, &table)).names_of(&subject);
             let (mut attributes, mut disputed) = (Metadata::new(), Metadata::new());
             for selected in query.select(reader, &table) {
                 match selected.status() {
@@ -221,11 +217,11 @@ impl User {
         self.read(|reader| {
             let table = reader.view.table::<Table>();
             let now = present(reader, &table);
-            let is_open = |held: &&Held| {
-                held.standing.status(now) == FactStatus::Disputed && !held.expired(reader.now)
+            let is_open = |held: &&FactRow| {
+                held.state.status(now) == FactStatus::Disputed && !held.expired(reader.now)
             };
-            let dispute = |held: &Held| {
-                let mut against: Vec<Seq> = held.standing.disputed_by(now).collect();
+            let dispute = |held: &FactRow| {
+                let mut against: Vec<Seq> = held.state.disputed_by(now).collect();
                 against.retain(|&seq| reader.view.is_live(seq) && !reader.is_expired(seq));
                 Ok(Dispute { fact: reader.memory(held.seq)?, against: reader.memories(&against)? })
             };
@@ -250,7 +246,7 @@ pub(crate) fn for_prompt(
     if others || scope.is_some() {
         selected = all.select(reader, &table);
     }
-    selected.retain(|it| it.standing.trust > Trust::Tool && (others || is_near(it)));
+    selected.retain(|it| it.state.trust > Trust::Tool && (others || is_near(it)));
     selected.sort_by_cached_key(|it| {
         let importance = it.held.fact.labels.importance.unwrap_or(Labels::UNRATED);
         Reverse((is_near(it), importance, it.held.seq))
@@ -259,7 +255,7 @@ pub(crate) fn for_prompt(
     (first, selected.len().saturating_sub(limit))
 }
 
-fn add_value(fields: &mut Metadata, held: &Held) {
+fn add_value(fields: &mut Metadata, held: &FactRow) {
     let name = fold_name(&held.fact.attribute).replace(' ', "_");
     let value = Value::from(held.fact.value.as_str());
     match fields.get_mut(&name) {

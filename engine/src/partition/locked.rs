@@ -1,7 +1,7 @@
 //! What can be done under a partition's lock. This is the one place that commits.
 
 use mnemolog_events::{Event, RecordKind, Seq};
-use mnemolog_wal::{self as wal, Board, Head, PartitionId};
+use mnemolog_wal::{self as wal, Head, MarkerDir, PartitionId};
 
 use super::{Current, Partition, Reader, Txn};
 use crate::Result;
@@ -78,7 +78,7 @@ impl Locked<'_> {
     fn presume<T>(
         &self,
         decide: impl FnOnce(&mut Txn<'_>) -> Result<T>,
-    ) -> Option<(T, Head, Vec<wal::Draft>)> {
+    ) -> Option<(T, Head, Vec<wal::PendingRecord>)> {
         let head = self.shared.backend().presumed_head(self.id())?;
         let state = self.partition.at_least(&head)?;
         let reader = Reader::new(self.shared, self.user, &state);
@@ -147,11 +147,11 @@ impl Locked<'_> {
         }
     }
 
-    fn commit(&self, expected: &Head, drafts: Vec<wal::Draft>) -> Result<()> {
+    fn commit(&self, expected: &Head, drafts: Vec<wal::PendingRecord>) -> Result<()> {
         let _span = tracing::debug_span!("commit", partition = %self.id(), records = drafts.len())
             .entered();
         let backend = self.shared.backend();
-        backend.mark(Board::Inbox, &self.id().to_string())?;
+        backend.mark(MarkerDir::Inbox, &self.id().to_string())?;
         let (head, records) = backend.append(expected, drafts)?;
         self.shared.wake();
         let mut slot = self.partition.state.write();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Deref;
 
 use mnemolog_events::{self as events, Embedding, Ending, Event, Id, Labels, Seq, Tombstone};
-use mnemolog_wal::{self as wal, Draft, Links};
+use mnemolog_wal::{self as wal, Links, PendingRecord};
 use roaring::RoaringBitmap;
 
 use super::Reader;
@@ -72,7 +72,7 @@ pub(crate) struct Stored {
 /// Reads see the log as it was before the commit, not what has been pushed.
 pub(crate) struct Txn<'a> {
     reader: &'a Reader<'a>,
-    drafts: Vec<Draft>,
+    drafts: Vec<PendingRecord>,
     /// The records of the sessions that pushed events belong to.
     sessions: HashMap<String, Seq>,
     /// Where in `drafts` each pushed key is.
@@ -103,7 +103,7 @@ impl<'a> Txn<'a> {
         self.drafts.is_empty()
     }
 
-    pub(super) fn into_drafts(self) -> Vec<Draft> {
+    pub(super) fn into_drafts(self) -> Vec<PendingRecord> {
         self.drafts
     }
 
@@ -123,7 +123,7 @@ impl<'a> Txn<'a> {
             self.keys.insert(key, self.drafts.len());
         }
         let links = Links { cites: ascending(cites), saw: ascending(saw), ends: ascending(ends) };
-        self.drafts.push(Draft { kind: event.kind() as u8, links, payload });
+        self.drafts.push(PendingRecord { kind: event.kind() as u8, links, payload });
         Ok(seq)
     }
 

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use mnemolog_events::Timestamp;
 use mnemolog_index::tables::ReminderTable;
-use mnemolog_wal::{Board, PartitionId};
+use mnemolog_wal::{MarkerDir, PartitionId};
 
 use crate::partition::Reader;
 use crate::shared::Shared;
@@ -28,7 +28,7 @@ fn parse(label: &str) -> Option<(PartitionId, Timestamp)> {
 pub(super) fn mark(reader: &Reader<'_>, at: Option<Timestamp>) -> Result<()> {
     // With no log yet, the write runs again once there is one.
     if let (Some(at), Ok(head)) = (at, reader.head()) {
-        reader.shared.backend().mark(Board::Due, &label(head.partition, at))?;
+        reader.shared.backend().mark(MarkerDir::Due, &label(head.partition, at))?;
     }
     Ok(())
 }
@@ -36,7 +36,8 @@ pub(super) fn mark(reader: &Reader<'_>, at: Option<Timestamp>) -> Result<()> {
 /// The logs with markers that are due, the longest due first, and those markers' times.
 pub(super) fn due(shared: &Shared) -> Result<Vec<(PartitionId, Vec<Timestamp>)>> {
     let now = shared.now();
-    let labels = shared.backend().marks_up_to(Board::Due, &label(PartitionId(u128::MAX), now))?;
+    let labels =
+        shared.backend().marks_up_to(MarkerDir::Due, &label(PartitionId(u128::MAX), now))?;
     let (mut due, mut places) = (Vec::new(), HashMap::new());
     for (partition, at) in labels.iter().filter_map(|it| parse(it)) {
         let place = *places.entry(partition).or_insert(due.len());
@@ -52,7 +53,7 @@ pub(super) fn due(shared: &Shared) -> Result<Vec<(PartitionId, Vec<Timestamp>)>>
 pub(super) fn remove(shared: &Shared, partition: PartitionId, times: &[Timestamp]) -> Result<()> {
     Ok(times
         .iter()
-        .try_for_each(|&at| shared.backend().unmark(Board::Due, &label(partition, at)))?)
+        .try_for_each(|&at| shared.backend().unmark(MarkerDir::Due, &label(partition, at)))?)
 }
 
 /// Sets a user's marker from their log alone.

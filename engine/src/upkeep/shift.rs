@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use mnemolog_wal::{Board, Lock, PartitionId};
+use mnemolog_wal::{Lock, MarkerDir, PartitionId};
 
 use super::agenda::{Agenda, Slot};
 use super::jobs::{Job, Next, Slice};
@@ -94,7 +94,7 @@ impl Shift<'_> {
 
     fn empty_inbox(&mut self) -> Result<bool> {
         let backend = self.shared.backend();
-        let markers = backend.marks(Board::Inbox)?;
+        let markers = backend.marks(MarkerDir::Inbox)?;
         for batch in markers.chunks(MARKER_BATCH) {
             if self.is_stopping() {
                 break;
@@ -106,7 +106,7 @@ impl Shift<'_> {
                 // Under the lock no commit is between its marker and its frame. A marker that
                 // stays costs only another survey.
                 if let Ok(_lock) = backend.lock(Lock::Partition(partition), Duration::ZERO) {
-                    backend.unmark(Board::Inbox, marker)?;
+                    backend.unmark(MarkerDir::Inbox, marker)?;
                 }
             }
         }

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, select};
-use mnemolog_wal::{self as wal, Board, Lock};
+use mnemolog_wal::{self as wal, Lock, MarkerDir};
 use parking_lot::Mutex;
 
 use super::agenda::Agenda;
@@ -162,7 +162,7 @@ impl Thread {
     }
 
     fn is_marked(&self) -> bool {
-        self.shared.backend().marks(Board::Inbox).is_ok_and(|markers| !markers.is_empty())
+        self.shared.backend().marks(MarkerDir::Inbox).is_ok_and(|markers| !markers.is_empty())
     }
 
     fn pause(&self, length: Duration) {

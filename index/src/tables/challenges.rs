@@ -24,20 +24,20 @@ impl Challenges {
     pub(super) fn at(facts: &Facts, at: Timestamp) -> Self {
         let mut all = Self::default();
         for held in facts.challenged() {
-            let standing = &held.standing;
-            let times = standing.objections.iter().map(|it| it.at).chain(standing.until());
+            let state = &held.state;
+            let times = state.objections.iter().map(|it| it.at).chain(state.until());
             all.since = all.since.max(times.max());
-            if !standing.ended_by(at) {
-                for by in standing.disputed_by(at) {
+            if !state.ended_by(at) {
+                for by in state.disputed_by(at) {
                     all.sides.entry(held.seq).or_default().push(by);
                     all.sides.entry(by).or_default().push(held.seq);
                 }
                 continue;
             }
             all.ended.insert(held.seq.0);
-            let successor = standing.end.and_then(|end| facts.get(end.by?));
+            let successor = state.end.and_then(|end| facts.get(end.by?));
             if successor.is_none_or(|it| !it.fact.value.eq_ignore_ascii_case(&held.fact.value)) {
-                all.outdated.extend(standing.sources().iter().map(|seq| seq.0));
+                all.outdated.extend(state.sources().iter().map(|seq| seq.0));
             }
         }
         all

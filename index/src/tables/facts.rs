@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use mnemolog_events::{Entry, Event, FactChange, RecordKind, Seq, Timestamp};
 
-use super::{Challenges, Held};
+use super::{Challenges, FactRow};
 use crate::Table;
 
 /// The form in which subjects, attributes and values are compared: lower case, with each run of
@@ -37,7 +37,7 @@ impl Route<'_> {
 /// Every live fact, superseded or not. It reads no clock: callers say what time they ask about.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
-    rows: BTreeMap<Seq, Arc<Held>>,
+    rows: BTreeMap<Seq, Arc<FactRow>>,
     routes: BTreeSet<(u64, Seq)>,
     /// The fact that each verdict is about.
     verdicts: BTreeMap<Seq, Seq>,
@@ -49,24 +49,24 @@ pub struct Facts {
 
 impl Facts {
     /// The fact in this record.
-    pub fn get(&self, seq: Seq) -> Option<&Held> {
+    pub fn get(&self, seq: Seq) -> Option<&FactRow> {
         self.rows.get(&seq).map(Arc::as_ref)
     }
 
     /// Every fact, in the order learned.
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Held> + ExactSizeIterator {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &FactRow> + ExactSizeIterator {
         self.rows.values().map(Arc::as_ref)
     }
 
     /// The facts about a subject.
-    pub fn about(&self, subject: &str) -> impl Iterator<Item = &Held> + use<'_> {
+    pub fn about(&self, subject: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let subject = fold_name(subject);
         self.along(&Route::Subject(subject.clone()))
             .filter(move |held| fold_name(held.subject()) == subject)
     }
 
     /// The values that one attribute of a subject has had, in any scope.
-    pub fn slot(&self, subject: &str, attribute: &str) -> impl Iterator<Item = &Held> + use<'_> {
+    pub fn slot(&self, subject: &str, attribute: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let (subject, attribute) = (fold_name(subject), fold_name(attribute));
         self.along(&Route::Slot(subject.clone(), attribute.clone())).filter(move |held| {
             fold_name(&held.fact.attribute) == attribute && fold_name(held.subject()) == subject
@@ -74,14 +74,14 @@ impl Facts {
     }
 
     /// The facts that have this value.
-    pub fn with_value(&self, value: &str) -> impl Iterator<Item = &Held> + use<'_> {
+    pub fn with_value(&self, value: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let value = fold_name(value);
         self.along(&Route::Value(value.clone()))
             .filter(move |held| fold_name(&held.fact.value) == value)
     }
 
     /// The facts, about any subject, that have this attribute.
-    pub fn with_attribute(&self, attribute: &str) -> impl Iterator<Item = &Held> + use<'_> {
+    pub fn with_attribute(&self, attribute: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let attribute = fold_name(attribute);
         self.along(&Route::Attribute(attribute.clone()))
             .filter(move |held| fold_name(&held.fact.attribute) == attribute)
@@ -90,28 +90,28 @@ impl Facts {
     /// When the last fact or verdict was recorded.
     pub fn last_recorded(&self) -> Option<Timestamp> {
         let judged = self.verdicts.last_key_value().and_then(|(_, &fact)| self.get(fact));
-        judged.into_iter().chain(self.iter().next_back()).map(Held::last_recorded).max()
+        judged.into_iter().chain(self.iter().next_back()).map(FactRow::last_recorded).max()
     }
 
     /// The facts of one scope.
-    pub fn in_scope<'a>(&'a self, scope: &'a str) -> impl Iterator<Item = &'a Held> {
+    pub fn in_scope<'a>(&'a self, scope: &'a str) -> impl Iterator<Item = &'a FactRow> {
         self.along(&Route::Scope(scope)).filter(move |held| held.scope() == Some(scope))
     }
 
     /// The facts that cite this memory, for their first statement or a repeat.
-    pub fn citing(&self, source: Seq) -> impl Iterator<Item = &Held> {
+    pub fn citing(&self, source: Seq) -> impl Iterator<Item = &FactRow> {
         self.along(&Route::Source(source)).filter(move |held| {
-            held.standing.statements.iter().any(|statement| statement.sources.contains(&source))
+            held.state.statements.iter().any(|statement| statement.sources.contains(&source))
         })
     }
 
     /// The fact that a write with this key repeated.
-    pub fn repeated_with_key(&self, key: &str) -> Option<&Held> {
+    pub fn repeated_with_key(&self, key: &str) -> Option<&FactRow> {
         self.along(&Route::RepeatKey(key)).find(|held| repeat_keys(held).any(|it| it == key))
     }
 
     /// The facts that have been superseded, retracted or disputed.
-    pub fn challenged(&self) -> impl Iterator<Item = &Held> {
+    pub fn challenged(&self) -> impl Iterator<Item = &FactRow> {
         self.challenged.iter().filter_map(|&seq| self.get(seq))
     }
 
@@ -122,7 +122,7 @@ impl Facts {
     }
 
     /// Takes in a fact of another table, so that a draft can judge it without changing that one.
-    pub fn adopt(&mut self, held: Held) {
+    pub fn adopt(&mut self, held: FactRow) {
         let seq = held.seq;
         self.routes.extend(routes(&held).map(|route| (route, seq)));
         self.verdicts.extend(held.verdicts().map(|(verdict, _)| (verdict, seq)));
@@ -130,13 +130,13 @@ impl Facts {
         self.note_challenge(seq);
     }
 
-    fn along<'a>(&'a self, route: &Route<'_>) -> impl Iterator<Item = &'a Held> + use<'a> {
+    fn along<'a>(&'a self, route: &Route<'_>) -> impl Iterator<Item = &'a FactRow> + use<'a> {
         let hash = route.hashed();
         let found = self.routes.range((hash, Seq(0))..=(hash, Seq(u32::MAX)));
         found.filter_map(|&(_, seq)| self.get(seq))
     }
 
-    fn remove(&mut self, seq: Seq) -> Option<Held> {
+    fn remove(&mut self, seq: Seq) -> Option<FactRow> {
         let held = Arc::unwrap_or_clone(self.rows.remove(&seq)?);
         for route in routes(&held) {
             self.routes.remove(&(route, seq));
@@ -150,8 +150,8 @@ impl Facts {
     }
 
     fn note_challenge(&mut self, seq: Seq) {
-        let challenged = self.get(seq).map(|held| &held.standing).is_some_and(|standing| {
-            standing.until().is_some() || standing.objections.iter().any(|it| it.open)
+        let challenged = self.get(seq).map(|held| &held.state).is_some_and(|state| {
+            state.until().is_some() || state.objections.iter().any(|it| it.open)
         });
         if challenged {
             self.challenged.insert(seq);
@@ -175,14 +175,14 @@ impl Facts {
     }
 }
 
-fn repeat_keys(held: &Held) -> impl Iterator<Item = &str> {
+fn repeat_keys(held: &FactRow) -> impl Iterator<Item = &str> {
     held.verdicts().filter_map(|(_, change)| match change {
         FactChange::Repeated { key, .. } => key.as_deref(),
         _ => None,
     })
 }
 
-fn routes(held: &Held) -> impl Iterator<Item = u64> {
+fn routes(held: &FactRow) -> impl Iterator<Item = u64> {
     let subject = fold_name(held.subject());
     let named = [
         Route::Slot(subject.clone(), fold_name(&held.fact.attribute)),
@@ -194,7 +194,7 @@ fn routes(held: &Held) -> impl Iterator<Item = u64> {
         .into_iter()
         .chain(held.scope().map(Route::Scope))
         .chain(repeat_keys(held).map(Route::RepeatKey))
-        .chain(held.standing.sources().into_iter().map(Route::Source))
+        .chain(held.state.sources().into_iter().map(Route::Source))
         .map(|route| route.hashed())
 }
 
@@ -203,7 +203,7 @@ impl Table for Facts {
 
     fn apply(&mut self, entry: &Entry) {
         match &entry.event {
-            Some(Event::Fact(fact)) => self.adopt(Held::new(entry, fact)),
+            Some(Event::Fact(fact)) => self.adopt(FactRow::new(entry, fact)),
             Some(Event::FactChange(change)) => self.judge(entry, change),
             _ => {}
         }

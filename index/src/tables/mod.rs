@@ -11,11 +11,11 @@ pub use rules::{RuleRow, RuleTable};
 pub use windows::WindowTable;
 
 mod challenges;
+mod fact_state;
 mod facts;
 mod progress;
-mod standing;
 
 pub use challenges::Challenges;
+pub use fact_state::{FactRow, FactState, Objection, Statement, Supersession};
 pub use facts::{Facts, fold_name};
 pub use progress::{Consolidated, Failures};
-pub use standing::{Held, Objection, Standing, Statement, Supersession};

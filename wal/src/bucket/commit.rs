@@ -13,7 +13,7 @@ use crate::cipher::Position;
 use crate::salvage::Salvager;
 use crate::source::{Source, entries};
 use crate::{
-    Draft, Error, Head, PartitionId, Record, Result, Salvage, Segment, Seq, frame, segment,
+    Error, Head, PartitionId, PendingRecord, Record, Result, Salvage, Segment, Seq, frame, segment,
 };
 
 /// The last segment's parts are merged once it has this many.
@@ -98,7 +98,7 @@ impl Bucket {
     pub(super) fn commit(
         &self,
         expected: &Head,
-        drafts: Vec<Draft>,
+        drafts: Vec<PendingRecord>,
     ) -> Result<(Head, Vec<Record>)> {
         let id = expected.partition;
         let mut base = self.reaching(expected)?;

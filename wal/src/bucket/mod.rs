@@ -25,8 +25,9 @@ use crate::cipher::Cipher;
 use crate::source::Source;
 use crate::vault::Vault;
 use crate::{
-    Backend, Board, Bytes, Draft, Error, Finding, Guard, Hash, Head, Identity, Location, Lock,
-    Options, PartitionId, Record, Result, Salvage, Segment, Seq, Usage, frame, verify,
+    Backend, Bytes, Error, Finding, Guard, Hash, Head, Identity, Location, Lock, MarkerDir,
+    Options, PartitionId, PendingRecord, Record, Result, Salvage, Segment, Seq, Usage, frame,
+    verify,
 };
 
 /// How often a conditional write is tried while other workers keep coming first.
@@ -219,7 +220,7 @@ impl Backend for Bucket {
         self.reading(head, |log| log.fetch(head, wanted, &self.cipher(head.partition)?, || Ok(())))
     }
 
-    fn append(&self, expected: &Head, drafts: Vec<Draft>) -> Result<(Head, Vec<Record>)> {
+    fn append(&self, expected: &Head, drafts: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)> {
         self.options.writable()?;
         frame::admit(&drafts)?;
         let committed = self.commit(expected, drafts)?;
@@ -271,10 +272,10 @@ impl Backend for Bucket {
         self.collect(&dropped.manifest)
     }
 
-    fn mark(&self, board: Board, label: &str) -> Result<()> {
+    fn mark(&self, board: MarkerDir, label: &str) -> Result<()> {
         self.options.writable()?;
-        let label = Board::label(label)?;
-        if board != Board::Inbox {
+        let label = MarkerDir::label(label)?;
+        if board != MarkerDir::Inbox {
             return self.client.put(&format!("{}/{label}", board.folder()), Vec::new());
         }
         let mut inbox = self.inbox.lock();
@@ -284,26 +285,26 @@ impl Backend for Bucket {
         Ok(())
     }
 
-    fn unmark(&self, board: Board, label: &str) -> Result<()> {
+    fn unmark(&self, board: MarkerDir, label: &str) -> Result<()> {
         self.options.writable()?;
-        let label = Board::label(label)?;
-        if board != Board::Inbox {
+        let label = MarkerDir::label(label)?;
+        if board != MarkerDir::Inbox {
             return self.client.delete([format!("{}/{label}", board.folder())]);
         }
         self.inbox.lock().remove(label);
         Ok(())
     }
 
-    fn marks(&self, board: Board) -> Result<Vec<String>> {
+    fn marks(&self, board: MarkerDir) -> Result<Vec<String>> {
         match board {
-            Board::Inbox => Ok(self.inbox.lock().iter().cloned().collect()),
+            MarkerDir::Inbox => Ok(self.inbox.lock().iter().cloned().collect()),
             _ => self.client.list(board.folder()),
         }
     }
 
-    fn marks_up_to(&self, board: Board, last: &str) -> Result<Vec<String>> {
+    fn marks_up_to(&self, board: MarkerDir, last: &str) -> Result<Vec<String>> {
         match board {
-            Board::Inbox => Ok(self.inbox.lock().range(..=last.to_owned()).cloned().collect()),
+            MarkerDir::Inbox => Ok(self.inbox.lock().range(..=last.to_owned()).cloned().collect()),
             _ => self.client.list_some(board.folder(), usize::MAX, Some(last)),
         }
     }

@@ -109,7 +109,7 @@ impl Bucket {
     /// Takes the lease of this name for so long, unless another worker has it.
     pub fn lease(&self, name: &str, length: Duration) -> Result<Option<Lease<'_>>> {
         self.options.writable()?;
-        let name = format!("leases/{}", crate::Board::label(name)?);
+        let name = format!("leases/{}", crate::MarkerDir::label(name)?);
         let held = self.client.get(&name)?;
         let end = held
             .as_ref()

@@ -7,7 +7,9 @@ use crate::cipher::Cipher;
 use crate::error::At;
 use crate::fs::{Access, File, Fs, if_present};
 use crate::source::{Source, clip};
-use crate::{Draft, Error, Head, Options, PartitionId, Record, Result, frame, head, segment};
+use crate::{
+    Error, Head, Options, PartitionId, PendingRecord, Record, Result, frame, head, segment,
+};
 
 /// A partition's folder. It lives for one call and keeps nothing open, so there is no descriptor
 /// to run out of, to go stale after a purge, or to share with a child of `fork`.
@@ -149,7 +151,7 @@ impl Log<'_> {
     pub fn append(
         &self,
         expected: &Head,
-        drafts: Vec<Draft>,
+        drafts: Vec<PendingRecord>,
         cipher: &Cipher,
     ) -> Result<(Head, Vec<Record>)> {
         let mut head_file = self.expect(expected)?;

@@ -24,8 +24,9 @@ use crate::fs::{Access, Fs, if_present};
 use crate::source::Source;
 use crate::vault::Vault;
 use crate::{
-    Backend, Board, Bytes, Draft, Error, Finding, Guard, Hash, Head, Identity, Location, Lock,
-    Options, PartitionId, Record, Result, Salvage, Segment, Seq, Usage, frame, head, verify,
+    Backend, Bytes, Error, Finding, Guard, Hash, Head, Identity, Location, Lock, MarkerDir,
+    Options, PartitionId, PendingRecord, Record, Result, Salvage, Segment, Seq, Usage, frame, head,
+    verify,
 };
 
 /// How long the back end waits for a lock that it takes by itself.
@@ -159,7 +160,7 @@ impl Folder {
         Ok(findings)
     }
 
-    fn board(&self, board: Board) -> PathBuf {
+    fn board(&self, board: MarkerDir) -> PathBuf {
         self.root.join(board.folder())
     }
 }
@@ -264,7 +265,11 @@ impl Backend for Folder {
         fetched.or_else(|error| self.still(head).and(Err(error)))
     }
 
-    fn append(&self, expected: &Head, mut drafts: Vec<Draft>) -> Result<(Head, Vec<Record>)> {
+    fn append(
+        &self,
+        expected: &Head,
+        mut drafts: Vec<PendingRecord>,
+    ) -> Result<(Head, Vec<Record>)> {
         self.options.writable()?;
         frame::admit(&drafts)?;
         self.keep_reserve()?;
@@ -335,23 +340,23 @@ impl Backend for Folder {
         log.sync_dir()
     }
 
-    fn mark(&self, board: Board, label: &str) -> Result<()> {
+    fn mark(&self, board: MarkerDir, label: &str) -> Result<()> {
         self.options.writable()?;
         let dir = self.board(board);
-        let path = dir.join(Board::label(label)?);
+        let path = dir.join(MarkerDir::label(label)?);
         self.in_dir(&dir, || self.fs().open(&path, Access::Create).map(drop))?;
-        if board == Board::Inbox { Ok(()) } else { self.fs().sync_dir(&dir).at(&dir) }
+        if board == MarkerDir::Inbox { Ok(()) } else { self.fs().sync_dir(&dir).at(&dir) }
     }
 
-    fn unmark(&self, board: Board, label: &str) -> Result<()> {
+    fn unmark(&self, board: MarkerDir, label: &str) -> Result<()> {
         self.options.writable()?;
-        let path = self.board(board).join(Board::label(label)?);
+        let path = self.board(board).join(MarkerDir::label(label)?);
         self.fs().remove_file(&path).at(&path)
     }
 
-    fn marks(&self, board: Board) -> Result<Vec<String>> {
+    fn marks(&self, board: MarkerDir) -> Result<Vec<String>> {
         let mut labels = self.entries(&self.board(board))?;
-        labels.retain(|label| Board::label(label).is_ok());
+        labels.retain(|label| MarkerDir::label(label).is_ok());
         labels.sort_unstable();
         Ok(labels)
     }

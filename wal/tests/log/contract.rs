@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use mnemolog_wal::{Board, Draft, Error, Ledger, Links, Lock, Options, PartitionId, Record, Seq};
+use mnemolog_wal::{
+    Error, Ledger, Links, Lock, MarkerDir, Options, PartitionId, PendingRecord, Record, Seq,
+};
 
 use crate::world::{Drive, Place, SEGMENT, Store, draft, line, tombstone};
 
@@ -55,7 +57,7 @@ pub fn a_commit_reads_back_as_it_was_returned(place: impl Place) {
     let id = store.with_lines("ana", 9);
     let links =
         Links { cites: vec![Seq(2), Seq(9), Seq(10)], saw: vec![Seq(3)], ends: vec![Seq(4)] };
-    let large = Draft { kind: 7, links: links.clone(), payload: vec![0xa5; 100_000] };
+    let large = PendingRecord { kind: 7, links: links.clone(), payload: vec![0xa5; 100_000] };
     let (head, written) = store.commit(id, &[draft(""), large]).unwrap();
     assert_eq!((head.seq, &written[1].links, written[1].kind), (Seq(11), &links, 7));
 
@@ -110,7 +112,7 @@ pub fn an_append_on_an_old_head_is_stale(place: impl Place) {
 pub fn bad_drafts_are_refused_and_change_nothing(place: impl Place) {
     let store = place.open();
     let id = store.with_lines("ana", 3);
-    let kinds = [0, 255].map(|kind| Draft { kind, ..draft("x") });
+    let kinds = [0, 255].map(|kind| PendingRecord { kind, ..draft("x") });
     let links = [&[Seq(0)][..], &[Seq(5)], &[Seq(3), Seq(2)], &[Seq(2), Seq(2)]].map(tombstone);
     for bad in kinds.into_iter().chain(links) {
         assert!(matches!(store.commit(id, &[draft("good"), bad]), Err(Error::Invalid(_))));
@@ -307,11 +309,11 @@ pub fn the_ledger_and_settings_start_empty_and_stay(place: impl Place) {
 
 pub fn markers_are_shared_and_sorted(place: impl Place) {
     let (store, other) = (place.open(), place.open());
-    ["b-2", "a-1", "c", "a-1"].iter().for_each(|label| store.mark(Board::Due, label).unwrap());
-    ["c", "never"].iter().for_each(|label| other.unmark(Board::Due, label).unwrap());
-    assert_eq!(store.marks(Board::Due).unwrap(), ["a-1", "b-2"]);
-    assert_eq!(store.marks(Board::Inbox).unwrap(), [""; 0]);
-    assert!(matches!(store.mark(Board::Due, "../FORMAT"), Err(Error::Invalid(_))));
+    ["b-2", "a-1", "c", "a-1"].iter().for_each(|label| store.mark(MarkerDir::Due, label).unwrap());
+    ["c", "never"].iter().for_each(|label| other.unmark(MarkerDir::Due, label).unwrap());
+    assert_eq!(store.marks(MarkerDir::Due).unwrap(), ["a-1", "b-2"]);
+    assert_eq!(store.marks(MarkerDir::Inbox).unwrap(), [""; 0]);
+    assert!(matches!(store.mark(MarkerDir::Due, "../FORMAT"), Err(Error::Invalid(_))));
 }
 
 pub fn a_lock_has_one_holder(place: impl Place) {
@@ -341,7 +343,7 @@ pub fn a_read_only_handle_changes_nothing(place: impl Place) {
         store.append(&head, vec![draft("x")]).map(drop),
         store.redact(&head, &[Seq(2)]).map(drop),
         store.drop_partition(id, None),
-        store.mark(Board::Inbox, "x"),
+        store.mark(MarkerDir::Inbox, "x"),
         store.sweep().map(drop),
     ];
     assert!(attempts.iter().all(|attempt| matches!(attempt, Err(Error::Invalid(_)))));
@@ -373,7 +375,7 @@ pub fn a_copy_has_the_same_records_and_no_indexes(place: impl Place) {
     let (store, backup) = (place.open(), place.sibling());
     let ids = [store.with_lines("ana", 12), store.with_lines("bo", 2), PartitionId::SETTINGS];
     store.say(PartitionId::SETTINGS, "a setting");
-    store.mark(Board::Due, "soon").unwrap();
+    store.mark(MarkerDir::Due, "soon").unwrap();
     let head = store.erase(ids[0], &[Seq(3)]).unwrap();
     store.publish_index(&head, &store.segments(&head).unwrap()[0], b"her words").unwrap();
 
@@ -385,7 +387,7 @@ pub fn a_copy_has_the_same_records_and_no_indexes(place: impl Place) {
     let copy = backup.open();
     assert_eq!((copied.partitions, copied.records), (2, 15));
     assert_eq!(
-        (copy.find("ana").unwrap(), copy.marks(Board::Due).unwrap()),
+        (copy.find("ana").unwrap(), copy.marks(MarkerDir::Due).unwrap()),
         (Some(ids[0]), vec!["soon".into()])
     );
     assert_eq!(copy.usage(ids[0]).unwrap().index, 0);

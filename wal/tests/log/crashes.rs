@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mnemolog_wal::{Board, Error, PartitionId, Result, Seq, SimFs};
+use mnemolog_wal::{Error, MarkerDir, PartitionId, Result, Seq, SimFs};
 
 use crate::world::{Drive, Store, draft, line, open_simulated, tombstone};
 
@@ -265,7 +265,7 @@ fn a_full_disk_refuses_commits_but_not_erasures() {
         assert_eq!(store.head(id).unwrap().seq, Seq(last));
 
         store.with_reserve(&mut || {
-            store.mark(Board::Erasing, "ana").unwrap();
+            store.mark(MarkerDir::Erasing, "ana").unwrap();
             store.say(PartitionId::LEDGER, &line(0).repeat(4));
             store.erase(id, &[Seq(2)]).unwrap();
         });

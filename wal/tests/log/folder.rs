@@ -49,7 +49,7 @@ fn a_store_survives_a_copy_that_leaves_out_empty_folders() {
         fs::remove_dir_all(place.path().join(name)).unwrap();
     }
     let store = place.open();
-    store.mark(mnemolog_wal::Board::Inbox, "work").unwrap();
+    store.mark(mnemolog_wal::MarkerDir::Inbox, "work").unwrap();
     assert_eq!(store.texts(store.with_lines("ana", 2)).unwrap(), [line(2)]);
 }
 
@@ -111,7 +111,7 @@ fn a_purged_record_that_its_successor_ends_takes_under_70_bytes() {
         store
             .commit(
                 id,
-                &[mnemolog_wal::Draft {
+                &[mnemolog_wal::PendingRecord {
                     links: crate::world::tombstone(&[Seq(seq)]).links,
                     ..draft(&line(seq))
                 }],

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mnemolog_wal::{
-    Backend, Draft, Error, Head, Links, Lock, Options, PartitionId, Record, Result, Seq, SimClock,
-    SimFs, SimRandom,
+    Backend, Error, Head, Links, Lock, Options, PartitionId, PendingRecord, Record, Result, Seq,
+    SimClock, SimFs, SimRandom,
 };
 
 pub const WAIT: Duration = Duration::from_secs(30);
@@ -85,12 +85,16 @@ pub fn open_simulated(fs: &Arc<SimFs>, seed: u64) -> Result<Store> {
     mnemolog_wal::open(Path::new("/store"), simulated(fs, seed))
 }
 
-pub fn draft(text: &str) -> Draft {
-    Draft { kind: 1, links: Links::default(), payload: text.into() }
+pub fn draft(text: &str) -> PendingRecord {
+    PendingRecord { kind: 1, links: Links::default(), payload: text.into() }
 }
 
-pub fn tombstone(ends: &[Seq]) -> Draft {
-    Draft { kind: 2, links: Links { ends: ends.into(), ..Links::default() }, payload: Vec::new() }
+pub fn tombstone(ends: &[Seq]) -> PendingRecord {
+    PendingRecord {
+        kind: 2,
+        links: Links { ends: ends.into(), ..Links::default() },
+        payload: Vec::new(),
+    }
 }
 
 pub fn line(number: u32) -> String {
@@ -100,7 +104,7 @@ pub fn line(number: u32) -> String {
 /// Drives a back end as the engine does: lock, recover, change, and retry if another was first.
 pub trait Drive {
     fn change<T>(&self, id: PartitionId, change: impl Fn(&Head) -> Result<T>) -> Result<T>;
-    fn commit(&self, id: PartitionId, drafts: &[Draft]) -> Result<(Head, Vec<Record>)>;
+    fn commit(&self, id: PartitionId, drafts: &[PendingRecord]) -> Result<(Head, Vec<Record>)>;
     fn say(&self, id: PartitionId, text: &str) -> Seq;
     /// A partition whose records 2 to `last` hold their `line`, one a commit.
     fn with_lines(&self, name: &str, last: u32) -> PartitionId;
@@ -119,7 +123,7 @@ impl Drive for Store {
         attempts.find(|result| !matches!(result, Err(Error::Stale))).unwrap()
     }
 
-    fn commit(&self, id: PartitionId, drafts: &[Draft]) -> Result<(Head, Vec<Record>)> {
+    fn commit(&self, id: PartitionId, drafts: &[PendingRecord]) -> Result<(Head, Vec<Record>)> {
         self.change(id, |head| self.append(head, drafts.into()))
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mnemolog_events::{Entry, Event, Fact, FactChange, Seq, Timestamp, Trust, Writer};
 use mnemolog_index::Table;
-use mnemolog_index::tables::{Facts, Held, fold_name};
+use mnemolog_index::tables::{FactRow, Facts, fold_name};
 
 use crate::arbiter::{Claim, Verdict, Weight, arbitrate, restated_after};
 
@@ -24,7 +24,7 @@ pub struct Evidence {
 
 /// The facts as they would stand with some more records, which each later verdict takes into
 /// account. It copies only the facts that it touches.
-pub struct Draft<'a> {
+pub struct FactTxn<'a> {
     stored: &'a Facts,
     touched: Facts,
     records: Vec<Entry>,
@@ -32,7 +32,7 @@ pub struct Draft<'a> {
     now: Timestamp,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> FactTxn<'a> {
     /// An empty draft, whose first record would be numbered `next`.
     pub fn new(stored: &'a Facts, next: Seq, now: Timestamp) -> Self {
         Self { stored, touched: Facts::default(), records: Vec::new(), next, now }
@@ -49,14 +49,14 @@ impl<'a> Draft<'a> {
     }
 
     /// A fact as it would stand.
-    pub fn get(&self, seq: Seq) -> Option<&Held> {
+    pub fn get(&self, seq: Seq) -> Option<&FactRow> {
         self.touched.get(seq).or_else(|| self.stored.get(seq))
     }
 
     /// The unexpired facts that a lookup finds, in the order learned.
-    fn find<'s, I>(&'s self, lookup: impl Fn(&'s Facts) -> I) -> Vec<&'s Held>
+    fn find<'s, I>(&'s self, lookup: impl Fn(&'s Facts) -> I) -> Vec<&'s FactRow>
     where
-        I: Iterator<Item = &'s Held>,
+        I: Iterator<Item = &'s FactRow>,
     {
         let found = lookup(self.stored).chain(lookup(&self.touched)).map(|held| held.seq);
         let rows = found.collect::<BTreeSet<_>>().into_iter().filter_map(|seq| self.get(seq));
@@ -81,7 +81,7 @@ impl<'a> Draft<'a> {
     fn other_names(&self, name: &str) -> Vec<String> {
         // What a tool says must not merge two people.
         let sound =
-            |held: &&Held| held.standing.holds_at(self.now) && held.standing.trust > Trust::Tool;
+            |held: &&FactRow| held.state.holds_at(self.now) && held.state.trust > Trust::Tool;
         let mut forward = self.find(|facts| facts.slot(name, ALIAS));
         if let Some((owner, role)) = name.rsplit_once("'s ") {
             let holders = self.find(|facts| facts.slot(owner, role));
@@ -102,26 +102,26 @@ impl<'a> Draft<'a> {
     }
 
     /// The values that an attribute has had, under any of the subject's names, in one scope.
-    pub fn slot(&self, subject: &str, attribute: &str, scope: Option<&str>) -> Vec<&Held> {
+    pub fn slot(&self, subject: &str, attribute: &str, scope: Option<&str>) -> Vec<&FactRow> {
         let names = self.names_of(subject);
         let rows = names.iter().flat_map(|name| self.find(|facts| facts.slot(name, attribute)));
         rows.filter(|held| held.scope() == scope).collect()
     }
 
     /// The facts about a subject, under any of its names, that held at `at` in one scope.
-    pub fn about(&self, subject: &str, scope: Option<&str>, at: Timestamp) -> Vec<&Held> {
+    pub fn about(&self, subject: &str, scope: Option<&str>, at: Timestamp) -> Vec<&FactRow> {
         let names = self.names_of(subject);
         let rows = names.iter().flat_map(|name| self.find(|facts| facts.about(name)));
-        rows.filter(|held| held.scope() == scope && held.standing.holds_at(at)).collect()
+        rows.filter(|held| held.scope() == scope && held.state.holds_at(at)).collect()
     }
 
     /// The facts that have this value.
-    pub fn with_value(&self, value: &str) -> Vec<&Held> {
+    pub fn with_value(&self, value: &str) -> Vec<&FactRow> {
         self.find(|facts| facts.with_value(value))
     }
 
     /// The facts, about any subject, that have this attribute.
-    pub fn with_attribute(&self, attribute: &str) -> Vec<&Held> {
+    pub fn with_attribute(&self, attribute: &str) -> Vec<&FactRow> {
         self.find(|facts| facts.with_attribute(attribute))
     }
 
@@ -156,9 +156,8 @@ impl<'a> Draft<'a> {
 
     /// Ends a fact that an episode says no longer holds, unless the fact is more trusted.
     pub fn end(&mut self, fact: Seq, by: Option<Seq>, evidence: Evidence) {
-        let open = |held: &Held| {
-            held.standing.holds_at(evidence.at) && held.standing.trust <= evidence.trust
-        };
+        let open =
+            |held: &FactRow| held.state.holds_at(evidence.at) && held.state.trust <= evidence.trust;
         if by != Some(fact) && self.get(fact).is_some_and(open) {
             self.supersede(fact, by, evidence.at, Some(evidence.episode));
         }
@@ -167,11 +166,11 @@ impl<'a> Draft<'a> {
     /// Disputes a fact that an episode implies is wrong, unless the fact is more trusted, was
     /// stated again since, or comes from that episode.
     pub fn doubt(&mut self, fact: Seq, evidence: Evidence) {
-        let open = |held: &Held| {
-            held.standing.holds_at(evidence.at)
-                && held.standing.trust <= evidence.trust
+        let open = |held: &FactRow| {
+            held.state.holds_at(evidence.at)
+                && held.state.trust <= evidence.trust
                 && restated_after(held, evidence.at).is_none()
-                && !held.standing.sources().contains(&evidence.episode)
+                && !held.state.sources().contains(&evidence.episode)
         };
         if self.get(fact).is_some_and(open) {
             self.dispute(fact, evidence.episode, evidence.at);
@@ -180,18 +179,18 @@ impl<'a> Draft<'a> {
 
     /// Withdraws a fact as never having held, and undoes what it did to others.
     pub fn retract(&mut self, fact: Seq) {
-        let Some(held) = self.get(fact).filter(|held| !held.standing.retracted) else { return };
-        let own_end = held.standing.end;
+        let Some(held) = self.get(fact).filter(|held| !held.state.retracted) else { return };
+        let own_end = held.state.end;
         self.judge(FactChange::Retracted { fact }, &[]);
         let mut changes = Vec::new();
         for other in self.find(Facts::challenged) {
-            if other.standing.end.is_some_and(|end| end.by == Some(fact)) {
+            if other.state.end.is_some_and(|end| end.by == Some(fact)) {
                 changes.push(own_end.map_or(FactChange::Restored { fact: other.seq }, |end| {
                     let (by, at, because) = (end.by, end.at, end.because);
                     FactChange::Superseded { fact: other.seq, by, at, because }
                 }));
             }
-            if other.standing.disputed_by(Timestamp::MAX).any(|by| by == fact) {
+            if other.state.disputed_by(Timestamp::MAX).any(|by| by == fact) {
                 changes.push(FactChange::Upheld { fact: other.seq, against: fact });
             }
         }
@@ -201,14 +200,9 @@ impl<'a> Draft<'a> {
     /// Settles every dispute of a fact or an episode in its favour. A loser that came before it
     /// is superseded, and one that came after is retracted. Returns whether there was any.
     pub fn settle(&mut self, winner: Seq) -> bool {
-        let open = |held: &Held| -> Vec<_> {
-            let standing = &held.standing;
-            standing
-                .objections
-                .iter()
-                .filter(|it| it.open && !standing.retracted)
-                .copied()
-                .collect()
+        let open = |held: &FactRow| -> Vec<_> {
+            let state = &held.state;
+            state.objections.iter().filter(|it| it.open && !state.retracted).copied().collect()
         };
         let against = self.get(winner).map(open).unwrap_or_default();
         let mut losers: Vec<_> = against.iter().map(|it| (it.by, it.at)).collect();
@@ -220,12 +214,12 @@ impl<'a> Draft<'a> {
         for objection in against {
             self.judge(FactChange::Upheld { fact: winner, against: objection.by }, &[]);
         }
-        let won = self.get(winner).map(|held| (held.standing.from, held.seq));
+        let won = self.get(winner).map(|held| (held.state.from, held.seq));
         for &(loser, at) in &losers {
             let Some(held) = self.get(loser) else { continue };
-            if won.is_some_and(|won| won < (held.standing.from, loser)) {
+            if won.is_some_and(|won| won < (held.state.from, loser)) {
                 self.retract(loser);
-            } else if !held.standing.ended_by(at) {
+            } else if !held.state.ended_by(at) {
                 let (by, because) = (won.map(|_| winner), won.is_none().then_some(winner));
                 self.judge(FactChange::Superseded { fact: loser, by, at, because }, &[]);
                 self.judge(FactChange::Upheld { fact: loser, against: winner }, &[]);
@@ -253,7 +247,7 @@ impl<'a> Draft<'a> {
         let key = claim.fact.labels.key.clone();
         self.judge(FactChange::Repeated { fact, at, trust, confidence, key }, &claim.sources);
         // Stating a fact anew answers the doubts that came before, if it can outweigh them.
-        let objections = self.get(fact).map(|held| held.standing.objections.clone());
+        let objections = self.get(fact).map(|held| held.state.objections.clone());
         for objection in objections.into_iter().flatten().filter(|it| it.open && it.at <= at) {
             let answered = self
                 .get(objection.by)
@@ -267,7 +261,7 @@ impl<'a> Draft<'a> {
 
     /// Logs that a fact or an episode speaks against a fact, unless that was logged before.
     pub fn dispute(&mut self, fact: Seq, by: Seq, at: Timestamp) {
-        let raised = |held: &Held| held.standing.objections.iter().any(|it| it.by == by);
+        let raised = |held: &FactRow| held.state.objections.iter().any(|it| it.by == by);
         if !self.get(fact).is_some_and(raised) {
             self.judge(FactChange::Disputed { fact, by, at }, &[by]);
         }
@@ -285,8 +279,8 @@ impl<'a> Draft<'a> {
         let held = self.get(fact)?.clone();
         self.judge(FactChange::Superseded { fact, by, at, because }, &[]);
 
-        let mut later = held.standing.statements.clone();
-        later.retain(|statement| statement.at > at && !held.standing.ended_by(statement.at));
+        let mut later = held.state.statements.clone();
+        later.retain(|statement| statement.at > at && !held.state.ended_by(statement.at));
         later.sort_by_key(|statement| statement.at);
         let mut claims = later.into_iter().map(|statement| {
             let mut fact = Fact::clone(&held.fact).confidence(statement.confidence);
@@ -303,7 +297,7 @@ impl<'a> Draft<'a> {
         for claim in claims {
             self.repeat(resumed, &claim);
         }
-        if let Some(end) = held.standing.end {
+        if let Some(end) = held.state.end {
             let (by, at, because) = (end.by, end.at, end.because);
             self.judge(FactChange::Superseded { fact: resumed, by, at, because }, &[]);
         }

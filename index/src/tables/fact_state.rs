@@ -41,7 +41,7 @@ pub struct Objection {
 
 /// What the verdicts on a fact add up to.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Standing {
+pub struct FactState {
     /// Every time that it was stated; the fact's own record is the first.
     pub statements: Vec<Statement>,
     /// The time of its earliest statement.
@@ -60,7 +60,7 @@ pub struct Standing {
     pub confidence: f32,
 }
 
-impl Standing {
+impl FactState {
     fn new(first: Statement) -> Self {
         Self {
             from: first.at,
@@ -155,7 +155,7 @@ struct Logged {
 
 /// A stored fact, and the verdicts on it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Held {
+pub struct FactRow {
     /// Its record.
     pub seq: Seq,
     /// When it was learned.
@@ -163,11 +163,11 @@ pub struct Held {
     /// What it says.
     pub fact: Arc<Fact>,
     /// How it stands, by all that is known.
-    pub standing: Standing,
+    pub state: FactState,
     verdicts: Vec<Logged>,
 }
 
-impl Held {
+impl FactRow {
     /// The fact of this record, with no verdict on it yet.
     pub fn new(entry: &Entry, fact: &Fact) -> Self {
         let first = Statement {
@@ -180,7 +180,7 @@ impl Held {
             seq: entry.seq,
             recorded: entry.recorded,
             fact: Arc::new(fact.clone()),
-            standing: Standing::new(first),
+            state: FactState::new(first),
             verdicts: Vec::new(),
         }
     }
@@ -201,16 +201,16 @@ impl Held {
     }
 
     /// How it stood by what had been recorded up to `known`, unless it was learned later.
-    pub fn standing_known_at(&self, known: Timestamp) -> Option<Standing> {
+    pub fn state_known_at(&self, known: Timestamp) -> Option<FactState> {
         (self.recorded <= known).then(|| self.fold(known))
     }
 
-    fn fold(&self, known: Timestamp) -> Standing {
-        let mut standing = Standing::new(self.standing.statements[0].clone());
+    fn fold(&self, known: Timestamp) -> FactState {
+        let mut state = FactState::new(self.state.statements[0].clone());
         for verdict in self.verdicts.iter().filter(|verdict| verdict.recorded <= known) {
-            standing.apply(verdict);
+            state.apply(verdict);
         }
-        standing
+        state
     }
 
     pub(super) fn last_recorded(&self) -> Timestamp {
@@ -220,13 +220,13 @@ impl Held {
     pub(super) fn judge(&mut self, entry: &Entry, change: &FactChange) {
         let (seq, recorded) = (entry.seq, entry.recorded);
         let verdict = Logged { seq, recorded, cites: entry.cites.clone(), change: change.clone() };
-        self.standing.apply(&verdict);
+        self.state.apply(&verdict);
         self.verdicts.push(verdict);
     }
 
     pub(super) fn drop_verdict(&mut self, seq: Seq) {
         self.verdicts.retain(|verdict| verdict.seq != seq);
-        self.standing = self.fold(Timestamp::MAX);
+        self.state = self.fold(Timestamp::MAX);
     }
 
     /// The records of the verdicts on it.
