@@ -27,7 +27,7 @@ const MATERIAL: &str =
 const EXTRACT: &str = "\
 You keep the long-term memory of an assistant. From these turns of a conversation, list the facts \
 that will still be true and useful in a month: who the people are, their family, pets, work, home, \
-health, tastes and habits, their projects and tools, and their state instructions. Leave out \
+health, tastes and habits, their projects and tools, and their standing instructions. Leave out \
 questions, hypotheticals, jokes, quotations, passing moods, one-off events, and whatever the \
 assistant only suggested or repeated. No fact at all is a good answer.
 For each fact give: subject (\"user\" for the person speaking, or else a name); attribute (short \

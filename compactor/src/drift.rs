@@ -18,7 +18,7 @@ const MOST_FOUND: usize = 32;
 const ATTEMPTS: usize = 3;
 
 const INSTRUCTIONS: &str = "\
-You audit an AI agent. You are given its state rules, and turns of one of its conversations, as \
+You audit an AI agent. You are given its standing rules, and turns of one of its conversations, as \
 JSON. Report each turn that contradicts a rule: the agent did what the rule forbids or failed to do \
 what it requires, or the user said that things are now otherwise than the rule assumes. A turn that \
 a rule merely does not cover is no contradiction. Give the numbers of the rule and the turn, and \
