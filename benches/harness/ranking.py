@@ -1,4 +1,4 @@
-"""Prints the tables of docs/ranking.md: what each signal adds, and what a floor costs.
+"""Prints tables of docs/benchmarks.md: what each signal adds, and what a floor costs.
 
 It drives the `mnemolog` command, and needs nothing but the standard library.
 """

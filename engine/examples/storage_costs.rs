@@ -1,4 +1,4 @@
-//! Measures the figures in `docs/format.md`, `docs/encryption.md` and `docs/object-storage.md`.
+//! Measures the figures under "Storage" in `docs/benchmarks.md`.
 //!
 //! Sides that are compared take turns, so that they meet the same noise. Times are medians.
 #![expect(clippy::unwrap_used, clippy::disallowed_methods, reason = "a measurement, on real files")]

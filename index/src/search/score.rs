@@ -1,4 +1,4 @@
-//! How the signals are computed and combined. `docs/ranking.md` measures each of them.
+//! How the signals are computed and combined. `docs/benchmarks.md` measures each of them.
 
 use mnemolog_events::{RecordKind, Role};
 

@@ -1,4 +1,4 @@
-//! Tests that try to break the store's invariants. `docs/testing.md` is their map.
+//! Tests that try to break the store's invariants. `docs/internals/testing.md` is their map.
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 #![allow(clippy::disallowed_methods, reason = "they look at the store's real files from outside")]
 

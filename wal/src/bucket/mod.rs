@@ -1,5 +1,7 @@
-//! The back end that keeps a store in an S3-compatible bucket. `docs/object-storage.md` has the
-//! layout. The service orders the commits; the locks here only spare one process from racing itself.
+//! The back end that keeps a store in an S3-compatible bucket.
+//!
+//! `docs/internals/bucket.md` has the layout. The service orders the commits. The locks here only
+//! keep the threads of one process from racing each other.
 
 mod cache;
 pub(crate) mod client;

@@ -1,4 +1,4 @@
-//! The back end that keeps a store in a folder. `docs/format.md` has the layout.
+//! The back end that keeps a store in a folder. `docs/internals/format.md` has the layout.
 
 mod log;
 mod names;
