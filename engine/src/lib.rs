@@ -30,50 +30,36 @@
 //! | `encryption` | no | Bodies and index files sealed by a key for each user |
 //! | `s3` | no | Stores in object storage |
 
-mod audit;
-mod backup;
-mod builder;
-mod consolidate;
-mod context;
+// The layers, lowest first. Each imports only those before it: see ARCHITECTURE.md.
+mod base;
+
+mod storage;
+
+mod partition;
+
+mod embed;
+
+mod kinds;
+
+mod ops;
+
+mod background;
+
+mod api;
+
 #[cfg(doctest)]
 mod doctests;
-#[cfg(feature = "encryption")]
-mod encryption;
-mod episodes;
-mod erasure;
-mod error;
-mod export;
-mod facts;
-mod import;
-mod journal;
-mod listing;
-mod location;
-mod name;
-mod notes;
-#[cfg(feature = "s3")]
-mod object_storage;
-mod partition;
-mod recall;
-mod reminders;
-mod rules;
-mod salvage;
-mod settings;
-mod shared;
-mod store;
-mod upkeep;
-mod user;
-mod vectors;
 
-pub use audit::{Anchor, Finding, LogRecord, Pending, Provenance, RecordState, Report, Stats};
-pub use backup::{Copied, Ledger};
-pub use builder::Builder;
-pub use consolidate::{Batch, Consolidation, Policy, Rejection, Submitted};
-pub use context::{Context, Window};
-pub use erasure::{Forget, Preview, Receipt};
-pub use error::{Error, ErrorKind, Result};
-pub use facts::{Dispute, Edge, Entity, Facts, Graph, Profile};
-pub use import::{Imported, Importer};
-pub use listing::Listing;
+pub use api::{Builder, Importer, Store, User};
+pub use background::subscription::Subscription;
+#[cfg(feature = "s3")]
+pub use base::ObjectStorage;
+pub use base::{Error, ErrorKind, Name, Policy, Result, Space};
+pub use kinds::facts::{Dispute, Edge, Entity, Facts, Graph, Profile};
+pub use kinds::listing::Listing;
+pub use kinds::notes::{NoteBatch, Notes};
+pub use kinds::reminders::Delivery;
+pub use kinds::tally::Consolidation;
 pub use mnemolog_compactor::Contradiction;
 pub use mnemolog_context::{LeftOut, Message, Prompt};
 #[doc(hidden)]
@@ -90,18 +76,16 @@ pub use mnemolog_events::{
 pub use mnemolog_index::{Explanation, Ranking, Signal};
 #[cfg(feature = "encryption")]
 pub use mnemolog_wal::{Key, KeyStore};
-pub use name::Name;
-pub use notes::{NoteBatch, Notes};
-#[cfg(feature = "s3")]
-pub use object_storage::ObjectStorage;
-pub use recall::{Hit, Query};
-pub use reminders::{Delivery, Subscription};
-pub use rules::Drift;
-pub use salvage::Salvaged;
-pub use settings::Failure;
-pub use store::Store;
-pub use user::User;
-pub use vectors::Space;
+pub use ops::audit::{Anchor, Finding, LogRecord, Pending, Provenance, RecordState, Report, Stats};
+pub use ops::backup::{Copied, Ledger};
+pub use ops::consolidate::{Batch, Rejection, Submitted};
+pub use ops::context::{Context, Window};
+pub use ops::drift::Drift;
+pub use ops::erasure::{Forget, Preview, Receipt};
+pub use ops::import::Imported;
+pub use ops::recall::{Hit, Query};
+pub use ops::salvage::Salvaged;
+pub use storage::Failure;
 
 /// The traits that models stand behind, and the models and clients that are built in.
 pub mod models {

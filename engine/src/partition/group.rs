@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 
 /// A queue of requests, served in batches by whichever of their threads comes first.
 pub(crate) struct Group<Request, Reply> {

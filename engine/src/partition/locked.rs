@@ -3,34 +3,52 @@
 use mnemolog_events::{Event, RecordKind, Seq};
 use mnemolog_wal::{self as wal, Head, MarkerDir, PartitionId};
 
-use super::{Current, Partition, Reader, Txn};
-use crate::Result;
-use crate::error::retry_stale;
-use crate::shared::Shared;
+use super::cache::Cache;
+use super::last_result::LastResult;
+use super::{Current, Logs, Partition, Reader, Txn};
+use crate::base::{Error, Result, retry_stale};
+use crate::storage::Storage;
 
 pub(crate) struct Locked<'a> {
-    pub shared: &'a Shared,
+    pub storage: &'a Storage,
+    cache: &'a Cache,
     partition: &'a Partition,
     user: &'a str,
 }
 
-impl Shared {
+impl Logs {
     /// Does several steps with no other writer of the partition in between.
-    pub(crate) fn locked<T>(
+    pub fn locked<T>(
         &self,
         id: PartitionId,
         user: &str,
-        steps: impl FnOnce(&Locked<'_>) -> Result<T>,
+        mut steps: impl FnMut(&Locked<'_>) -> Result<T>,
     ) -> Result<T> {
+        let mut result = LastResult::new();
+        self.locked_dyn(id, user, &mut |locked| result.keep(steps(locked)))?;
+        result.take()
+    }
+
+    fn locked_dyn(
+        &self,
+        id: PartitionId,
+        user: &str,
+        steps: &mut dyn FnMut(&Locked<'_>) -> Result<()>,
+    ) -> Result<()> {
         let partition = self.cache.open(id);
         let done = {
-            let _turn = partition.turn.lock();
-            let _lock = self.lock(id)?;
-            steps(&Locked { shared: self, partition: &partition, user })
+            let _writer = partition.writer.lock();
+            let _lock = self.storage().lock(id)?;
+            steps(&Locked {
+                storage: self.storage(),
+                cache: &self.cache,
+                partition: &partition,
+                user,
+            })
         };
         let bytes = partition.state.read().as_ref().map(|state| state.bytes());
         match bytes {
-            Some(bytes) if !done.as_ref().is_err_and(crate::Error::is_gone) => {
+            Some(bytes) if !done.as_ref().is_err_and(Error::is_gone) => {
                 self.cache.resize(id, bytes);
             }
             _ => self.cache.close(id),
@@ -45,46 +63,64 @@ impl Locked<'_> {
     }
 
     pub fn read<T>(&self, mut answer: impl FnMut(&Reader<'_>) -> Result<T>) -> Result<T> {
-        retry_stale(|| {
-            let answered = answer(&Reader::new(self.shared, self.user, &*self.current()?));
-            self.partition.doubt_if_stale(answered)
-        })
+        let mut result = LastResult::new();
+        self.read_dyn(&mut |reader| result.keep(answer(reader)))?;
+        result.take()
     }
 
     /// Commits what `decide` pushes as one frame.
     pub fn write<T>(&self, mut decide: impl FnMut(&mut Txn<'_>) -> Result<T>) -> Result<T> {
-        if let Some((decided, expected, drafts)) = self.presume(&mut decide) {
-            match self.commit(&expected, drafts) {
-                Err(error) if error.is_stale() => {}
-                committed => return committed.map(|()| decided),
-            }
-        }
-        // A back end whose locks exclude only this process refuses a commit that lost a race.
+        let mut result = LastResult::new();
+        self.write_dyn(&mut |txn| result.keep(decide(txn)))?;
+        result.take()
+    }
+
+    /// Drops the partition's view from the cache.
+    pub fn close(&self) {
+        self.cache.close(self.id());
+    }
+
+    fn read_dyn(&self, answer: &mut dyn FnMut(&Reader<'_>) -> Result<()>) -> Result<()> {
         retry_stale(|| {
-            let (decided, expected, drafts) = self.read(|reader| {
-                let mut txn = Txn::new(reader);
-                let decided = decide(&mut txn)?;
-                Ok((decided, *reader.head()?, txn.into_drafts()))
-            })?;
-            if !drafts.is_empty() {
-                self.commit(&expected, drafts)?;
-            }
-            Ok(decided)
+            let answered = answer(&Reader::new(self.storage, self.user, &*self.current()?));
+            self.partition.invalidate_if_stale(answered)
         })
     }
 
-    /// Decides on the head as last seen, where asking for it costs a request. Only a commit proves
-    /// that head right, so any other outcome must be decided again.
-    fn presume<T>(
+    pub(super) fn write_dyn(
         &self,
-        decide: impl FnOnce(&mut Txn<'_>) -> Result<T>,
-    ) -> Option<(T, Head, Vec<wal::PendingRecord>)> {
-        let head = self.shared.backend().presumed_head(self.id())?;
+        decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if let Some((expected, records)) = self.decide_on_cached_head(decide) {
+            match self.commit(&expected, records) {
+                Err(error) if error.is_stale() => {}
+                committed => return committed,
+            }
+        }
+        // A bucket's locks keep out only this process, so it refuses a commit that lost a race.
+        retry_stale(|| {
+            let (expected, records) = self.read(|reader| {
+                let mut txn = Txn::new(reader);
+                decide(&mut txn)?;
+                Ok((*reader.head()?, txn.into_records()))
+            })?;
+            if records.is_empty() { Ok(()) } else { self.commit(&expected, records) }
+        })
+    }
+
+    /// Saves a bucket one request, by deciding on the head that this process last saw. Only a
+    /// successful commit shows that head to be current, so on an error, or with nothing to
+    /// commit, this gives `None` and the caller decides again on a fresh head.
+    fn decide_on_cached_head(
+        &self,
+        decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>,
+    ) -> Option<(Head, Vec<wal::PendingRecord>)> {
+        let head = self.storage.backend().presumed_head(self.id())?;
         let state = self.partition.at_least(&head)?;
-        let reader = Reader::new(self.shared, self.user, &state);
+        let reader = Reader::new(self.storage, self.user, &state);
         let mut txn = Txn::new(&reader);
-        let decided = decide(&mut txn).ok()?;
-        (!txn.is_empty()).then(|| (decided, state.head, txn.into_drafts()))
+        decide(&mut txn).ok()?;
+        (!txn.is_empty()).then(|| (state.head, txn.into_records()))
     }
 
     /// Removes the bodies of every ended record, and of `again`, whose purge may be half done.
@@ -97,16 +133,18 @@ impl Locked<'_> {
             ended.dedup();
             let ended: Vec<_> = ended.into_iter().map(|seq| wal::Seq(seq.0)).collect();
             if !ended.is_empty() {
-                self.shared.even_if_full(|| Ok(self.shared.backend().redact(&head, &ended)?))?;
+                self.storage
+                    .with_reserve(|| Ok(self.storage.backend().redact(&head, &ended)?))?;
             }
             Ok(!ended.is_empty())
         })?;
         if purged {
-            // In a bucket, another worker may have ended more meanwhile, and then says this itself.
-            let say_so = |txn: &mut Txn<'_>| {
+            // `Purged` says that no ended record has a body. In a bucket, another worker may have
+            // ended more records meanwhile; that worker logs `Purged` after its own purge.
+            let log_purged = |txn: &mut Txn<'_>| {
                 txn.view.unpurged().is_empty().then(|| txn.push(Event::Purged)).transpose()
             };
-            self.shared.even_if_full(|| self.write(say_so))?;
+            self.storage.with_reserve(|| self.write(log_purged))?;
             if let Err(error) = self.publish() {
                 tracing::debug!(%error, "index files are left to the compaction thread");
             }
@@ -116,9 +154,10 @@ impl Locked<'_> {
 
     /// Writes the index files that are missing, that of a full last segment included.
     pub fn index(&self) -> Result<()> {
-        // One batch can be of any size, and until another follows, every open would replay it.
+        // A segment closes only when a record follows it. Without this one, every open would
+        // replay a last segment that one large batch had filled.
         self.write(|txn| {
-            let is_full = txn.head()?.offset >= self.shared.options.log.segment_bytes;
+            let is_full = txn.head()?.offset >= self.storage.config.log.segment_bytes;
             let sealed_last = txn.view.kind(txn.view.last_seq()) == Some(RecordKind::Seal);
             if is_full && !sealed_last { txn.push(Event::Seal).map(drop) } else { Ok(()) }
         })?;
@@ -128,35 +167,35 @@ impl Locked<'_> {
     fn publish(&self) -> Result<()> {
         retry_stale(|| {
             drop(self.current()?);
-            self.partition.publish(self.shared)
+            self.partition.publish(self.storage)
         })
     }
 
     /// Drops the view and every index file, and makes them again from the log.
     pub fn rebuild(&self) -> Result<()> {
-        self.shared.backend().drop_indexes(self.id())?;
+        self.storage.backend().drop_indexes(self.id())?;
         *self.partition.state.write() = None;
         self.publish()
     }
 
     fn current(&self) -> Result<Current<'_>> {
-        let head = self.shared.recover(self.id())?;
+        let head = self.storage.recover(self.id())?;
         match self.partition.at_least(&head) {
             Some(state) => Ok(state),
-            None => self.partition.advance(self.shared, head, None),
+            None => self.partition.advance(self.storage, head, None),
         }
     }
 
-    fn commit(&self, expected: &Head, drafts: Vec<wal::PendingRecord>) -> Result<()> {
-        let _span = tracing::debug_span!("commit", partition = %self.id(), records = drafts.len())
+    fn commit(&self, expected: &Head, pending: Vec<wal::PendingRecord>) -> Result<()> {
+        let _span = tracing::debug_span!("commit", partition = %self.id(), records = pending.len())
             .entered();
-        let backend = self.shared.backend();
+        let backend = self.storage.backend();
         backend.mark(MarkerDir::Inbox, &self.id().to_string())?;
-        let (head, records) = backend.append(expected, drafts)?;
-        self.shared.wake();
+        let (head, records) = backend.append(expected, pending)?;
+        self.storage.wake();
         let mut slot = self.partition.state.write();
-        // A reader may have caught up first. And the commit stands whatever happens here: a view
-        // that cannot be extended is loaded again by the next call.
+        // A reader may have folded these records in already. The commit is durable whatever
+        // happens here: if the view cannot be extended, the next call loads it again.
         if let Some(state) = slot.take_if(|state| state.head == *expected) {
             *slot = state.extend(backend, head, records).ok();
         }

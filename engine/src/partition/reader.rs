@@ -9,15 +9,16 @@ use roaring::RoaringBitmap;
 
 use super::replay::entry;
 use super::state::State;
-use crate::shared::Shared;
-use crate::{Error, Result, facts, reminders, rules};
+use super::status::fill_status;
+use crate::base::{Error, Result};
+use crate::storage::Storage;
 
 pub(crate) struct Reader<'a> {
-    pub shared: &'a Shared,
+    pub storage: &'a Storage,
     /// The user's id.
     pub user: &'a str,
     pub view: &'a View,
-    /// The one time that the whole call goes by.
+    /// The time of the call, read once so that all its parts agree.
     pub now: Timestamp,
     /// How many sealed segments have no index file yet.
     pub unindexed: usize,
@@ -26,33 +27,33 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(shared: &'a Shared, user: &'a str, state: &'a State) -> Self {
+    pub(super) fn new(storage: &'a Storage, user: &'a str, state: &'a State) -> Self {
         let unindexed = state.unpublished();
-        Self { head: Some(state.head), unindexed, ..Self::of(shared, user, &state.view) }
+        Self { head: Some(state.head), unindexed, ..Self::of(storage, user, &state.view) }
     }
 
-    fn of(shared: &'a Shared, user: &'a str, view: &'a View) -> Self {
-        let (now, expired) = (shared.now(), OnceCell::new());
-        Self { shared, user, view, now, unindexed: 0, head: None, expired }
+    fn of(storage: &'a Storage, user: &'a str, view: &'a View) -> Self {
+        let (now, expired) = (storage.now(), OnceCell::new());
+        Self { storage, user, view, now, unindexed: 0, head: None, expired }
     }
 
     /// Answers for a user who has no log.
     pub fn empty<T>(
-        shared: &Shared,
+        storage: &Storage,
         user: &str,
         answer: impl FnOnce(&Reader<'_>) -> Result<T>,
     ) -> Result<T> {
-        answer(&Reader::of(shared, user, &View::new(Vec::new())))
+        answer(&Reader::of(storage, user, &View::new(Vec::new())))
     }
 
     /// The same log, seen through a view of how it stood at another time.
     pub fn through<'b>(&'b self, view: &'b View, now: Timestamp) -> Reader<'b> {
-        Reader { head: self.head, now, ..Reader::of(self.shared, self.user, view) }
+        Reader { head: self.head, now, ..Reader::of(self.storage, self.user, view) }
     }
 
     /// The log's head, unless the user has no log.
     pub fn head(&self) -> Result<&Head> {
-        self.head.as_ref().ok_or_else(|| Error::not_found("the user has no memories"))
+        self.head.as_ref().ok_or_else(Error::no_memories)
     }
 
     pub fn id(&self, seq: Seq) -> Id {
@@ -85,6 +86,12 @@ impl<'a> Reader<'a> {
         self.view.live(kind.into()) - self.expired()
     }
 
+    /// Every live memory, by kind. Sources come before the kinds that cite them.
+    pub fn live_memories(&self) -> Vec<(Kind, RoaringBitmap)> {
+        let kinds = RecordKind::ALL.into_iter();
+        kinds.filter_map(|kind| Some((kind.memory()?, self.view.live(kind)))).collect()
+    }
+
     /// Records as the log holds them, in the order asked.
     pub fn records(&self, seqs: &[Seq]) -> Result<Vec<Record>> {
         if seqs.is_empty() {
@@ -96,7 +103,7 @@ impl<'a> Reader<'a> {
             Ok((wal::Seq(seq.0), wal::Location { segment, offset, len }))
         };
         let wanted = seqs.iter().map(locate).collect::<Result<Vec<_>>>()?;
-        Ok(self.shared.backend().fetch(self.head()?, &wanted)?)
+        Ok(self.storage.backend().fetch(self.head()?, &wanted)?)
     }
 
     /// Records decoded, without their embeddings, in the order asked. A live one has its event.
@@ -124,12 +131,7 @@ impl<'a> Reader<'a> {
         let mut memory = memory.ok_or_else(|| no_memory(id))?;
         let is_memory = |&seq: &Seq| self.view.kind(seq).and_then(RecordKind::memory).is_some();
         memory.sources = entry.cites.into_iter().filter(is_memory).map(|it| self.id(it)).collect();
-        match memory.kind() {
-            Kind::Fact => facts::stand(self, seq, &mut memory),
-            Kind::Rule => rules::stand(self, seq, &mut memory),
-            Kind::Reminder => reminders::stand(self, seq, &mut memory),
-            _ => {}
-        }
+        fill_status(self, seq, &mut memory);
         Ok(memory)
     }
 
@@ -148,9 +150,9 @@ impl<'a> Reader<'a> {
         self.records(seqs)?.into_iter().map(decode).collect()
     }
 
-    /// Either a purge overtook this call, or someone took the body out.
+    /// The error for a live record with no body: a purge overtook this call, or the log is damaged.
     fn missing_body(&self, seq: Seq) -> Error {
-        let newest = self.head.map(|head| self.shared.backend().head(head.partition));
+        let newest = self.head.map(|head| self.storage.backend().head(head.partition));
         match newest.transpose() {
             Err(error) => error.into(),
             Ok(newest) if newest.map(|it| it.generation) > self.head.map(|it| it.generation) => {

@@ -6,7 +6,7 @@ use mnemolog_events::{self as events, Entry, Place, RecordKind, Seq, time};
 use mnemolog_index::{Bytes, Sealed, Stamp, View};
 use mnemolog_wal::{self as wal, Backend, Head, PartitionId, Record, Segment};
 
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 
 /// Decodes a record. Its embedding is most of its bytes, and most readers have no use for it.
 pub(crate) fn entry(partition: PartitionId, record: Record, with_embedding: bool) -> Result<Entry> {

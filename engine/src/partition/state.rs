@@ -7,7 +7,7 @@ use mnemolog_index::{Bytes, View};
 use mnemolog_wal::{self as wal, Backend, Head, Record, Segment};
 
 use super::replay::{fold, index_of, open_fresh, published, stamp};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 /// A commit of this many records is a bulk load, which writes index files as it goes, so that
 /// they do not pile up in memory. A smaller one leaves that to the compaction thread.
@@ -19,21 +19,21 @@ pub(super) struct State {
     tail: Segment,
     /// Index files that exist only in memory.
     unpublished: Vec<(Segment, Bytes)>,
-    doubted: bool,
+    invalid: bool,
 }
 
 impl State {
     pub fn has_reached(&self, head: &Head) -> bool {
-        !self.doubted && (self.head.generation, self.head.seq) >= (head.generation, head.seq)
+        !self.invalid && (self.head.generation, self.head.seq) >= (head.generation, head.seq)
     }
 
     /// Whether reading on from here reaches `head`.
     pub fn leads_to(&self, head: &Head) -> bool {
-        !self.doubted && self.head.generation == head.generation
+        !self.invalid && self.head.generation == head.generation
     }
 
-    pub fn doubt(&mut self) {
-        self.doubted = true;
+    pub fn invalidate(&mut self) {
+        self.invalid = true;
     }
 
     pub fn bytes(&self) -> usize {
@@ -125,7 +125,7 @@ impl State {
         }
         let mut view = View::new(sealed);
         fold(&mut view, head.partition, backend.read(&head, tail.number, None)?, bodiless)?;
-        Ok(Self { head, view, tail, unpublished, doubted: false })
+        Ok(Self { head, view, tail, unpublished, invalid: false })
     }
 
     /// Turns the tail, which has all its records, into an index file, and starts `head`'s segment.

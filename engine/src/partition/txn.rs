@@ -1,4 +1,4 @@
-//! A commit in the making.
+//! A transaction: the records that one commit will append.
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -8,8 +8,8 @@ use mnemolog_wal::{self as wal, Links, PendingRecord};
 use roaring::RoaringBitmap;
 
 use super::Reader;
-use crate::erasure::cascade;
-use crate::{Error, Result};
+use super::cascade;
+use crate::base::{Error, Result};
 
 /// An event with its links and vectors.
 pub(crate) struct NewRecord<'a> {
@@ -62,7 +62,7 @@ impl From<Event> for NewRecord<'_> {
     }
 }
 
-/// Where a write is, and whether it is there because of this call or an earlier one like it.
+/// The id of a write, and whether this call stored it. If not, an earlier call did.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stored {
     pub id: Id,
@@ -72,10 +72,10 @@ pub(crate) struct Stored {
 /// Reads see the log as it was before the commit, not what has been pushed.
 pub(crate) struct Txn<'a> {
     reader: &'a Reader<'a>,
-    drafts: Vec<PendingRecord>,
+    pending: Vec<PendingRecord>,
     /// The records of the sessions that pushed events belong to.
     sessions: HashMap<String, Seq>,
-    /// Where in `drafts` each pushed key is.
+    /// Where in `pending` each pushed key is.
     keys: HashMap<String, usize>,
     ended: RoaringBitmap,
 }
@@ -91,7 +91,7 @@ impl<'a> Deref for Txn<'a> {
 impl<'a> Txn<'a> {
     pub fn new(reader: &'a Reader<'a>) -> Self {
         let (sessions, keys) = (HashMap::new(), HashMap::new());
-        Self { reader, drafts: Vec::new(), sessions, keys, ended: RoaringBitmap::new() }
+        Self { reader, pending: Vec::new(), sessions, keys, ended: RoaringBitmap::new() }
     }
 
     /// The reader, for as long as the commit and not just this borrow of it.
@@ -100,11 +100,11 @@ impl<'a> Txn<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.drafts.is_empty()
+        self.pending.is_empty()
     }
 
-    pub(super) fn into_drafts(self) -> Vec<PendingRecord> {
-        self.drafts
+    pub(super) fn into_records(self) -> Vec<PendingRecord> {
+        self.pending
     }
 
     /// Adds a record, which also cites its session's. The caller checks that its sources are
@@ -116,14 +116,14 @@ impl<'a> Txn<'a> {
         }
         ends.extend(cascade::attachments(self.view, &ends));
         ends.retain(|seq| !self.ended.contains(seq.0));
-        let seq = self.seq_at(self.drafts.len())?;
+        let seq = self.seq_at(self.pending.len())?;
         let payload = events::encode(&event, embedding)?;
         self.ended.extend(ends.iter().map(|seq| seq.0));
         if let Some(key) = event.labels().and_then(|labels| labels.key.clone()) {
-            self.keys.insert(key, self.drafts.len());
+            self.keys.insert(key, self.pending.len());
         }
         let links = Links { cites: ascending(cites), saw: ascending(saw), ends: ascending(ends) };
-        self.drafts.push(PendingRecord { kind: event.kind() as u8, links, payload });
+        self.pending.push(PendingRecord { kind: event.kind() as u8, links, payload });
         Ok(seq)
     }
 
@@ -150,7 +150,7 @@ impl<'a> Txn<'a> {
     ) -> Result<Option<Stored>> {
         let Some(key) = &labels.key else { return Ok(None) };
         let (seq, stored) = if let Some(&place) = self.keys.get(key) {
-            (self.seq_at(place)?, Some(events::decode_event(&self.drafts[place].payload)?))
+            (self.seq_at(place)?, Some(events::decode_event(&self.pending[place].payload)?))
         } else {
             match self.view.by_key(key).filter(|seq| !self.ended.contains(seq.0)) {
                 None => return Ok(None),
@@ -163,20 +163,20 @@ impl<'a> Txn<'a> {
         if stored.as_ref().is_some_and(repeats) {
             return Ok(Some(Stored { id: self.id(seq), fresh: false }));
         }
-        Err(Error::conflict("the key was already used, with other content"))
+        Err(Error::key_conflict())
     }
 
-    /// What a push that has just been made stored.
+    /// The result for a record that was just pushed.
     pub fn stored(&self, seq: Seq) -> Stored {
         Stored { id: self.id(seq), fresh: true }
     }
 
     /// Runs one part of a commit. If it fails, what it pushed is taken back and the rest stands.
     pub fn attempt<T>(&mut self, part: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (len, ended) = (self.drafts.len(), self.ended.clone());
+        let (len, ended) = (self.pending.len(), self.ended.clone());
         let first = self.seq_at(len)?;
         part(self).inspect_err(|_| {
-            self.drafts.truncate(len);
+            self.pending.truncate(len);
             self.sessions.retain(|_, seq| *seq < first);
             self.keys.retain(|_, place| *place < len);
             self.ended = ended;
@@ -185,7 +185,7 @@ impl<'a> Txn<'a> {
 
     /// The number that the next record pushed will have.
     pub fn next_seq(&self) -> Result<Seq> {
-        self.seq_at(self.drafts.len())
+        self.seq_at(self.pending.len())
     }
 
     fn session_record(&mut self, session: &str) -> Result<Seq> {

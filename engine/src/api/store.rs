@@ -1,0 +1,80 @@
+//! The store: opening it, closing it, and finding its users.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::process::Process;
+use super::{Builder, User};
+use crate::base::{Config, Error, ErrorKind, Result};
+use crate::partition::{Logs, UserRef};
+
+/// A folder of memories, with one log for each user.
+///
+/// It is cheap to clone, and any number of threads and processes may have it open. The
+/// compaction thread stops when the last clone and the last [`User`] are dropped.
+#[derive(Clone)]
+pub struct Store {
+    opener: Arc<Process>,
+}
+
+impl Store {
+    /// Opens the store in this folder, making it if need be, and starts the compaction thread.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::builder().open(path)
+    }
+
+    /// Options for opening a store.
+    pub fn builder() -> Builder {
+        Builder { config: Config::default() }
+    }
+
+    /// A handle on one user's memory. Nothing is read or written until it is used.
+    pub fn user(&self, id: impl AsRef<str>) -> Result<User> {
+        Ok(User { store: self.clone(), user: UserRef::named(id.as_ref())? })
+    }
+
+    /// The ids of the users that start with `prefix`, in order. This reads every user's first
+    /// record; a log too damaged to give its user's id is left out, with a warning.
+    pub fn users(&self, prefix: &str) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        self.logs()?.each_user(|user| {
+            if user.id().starts_with(prefix) {
+                ids.push(user.id().to_owned());
+            }
+            Ok(())
+        })?;
+        ids.sort_unstable();
+        ids.dedup();
+        Ok(ids)
+    }
+
+    /// Stops this process's compaction thread, and waits for it until the deadline.
+    ///
+    /// Every acknowledged write is already durable, so a store need not be closed. `Busy` means
+    /// that the thread is still in a model's call, after which it stops by itself.
+    pub fn close(self, deadline: Duration) -> Result<()> {
+        match self.opener.current_if_started().and_then(|process| process.thread.as_ref()) {
+            Some(thread) if !thread.stop(deadline) => {
+                Err(Error::new(ErrorKind::Busy, "the compaction thread has not stopped yet"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn start(config: Config) -> Result<Self> {
+        let _span = tracing::debug_span!("open").entered();
+        Ok(Self { opener: Arc::new(Process::start(config)?) })
+    }
+
+    pub(super) fn logs(&self) -> Result<&Arc<Logs>> {
+        Ok(&self.opener.current()?.logs)
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Store").field(&self.opener.logs.storage().config.path).finish()
+    }
+}

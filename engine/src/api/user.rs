@@ -1,0 +1,43 @@
+//! A handle on one user. Its calls are in the files beside this one, by topic.
+
+use std::fmt;
+
+use mnemolog_events::Timestamp;
+
+use super::Store;
+use crate::base::Result;
+use crate::partition::{UserLog, UserRef};
+
+/// One user's memory. It is cheap to clone, and can be shared between threads.
+///
+/// A handle stays with the log that it first used. Once that user is erased it reads nothing and
+/// its writes are refused, so that work under way cannot bring them back. A new handle from
+/// [`Store::user`] starts a new memory.
+#[derive(Clone)]
+pub struct User {
+    pub(super) store: Store,
+    pub(super) user: UserRef,
+}
+
+impl User {
+    /// The id that the handle was made with.
+    pub fn id(&self) -> &str {
+        self.user.id()
+    }
+
+    /// A read-only handle on this user's memory as it stood at a time, less what has been
+    /// erased, has expired or was overwritten since. Its first read replays the log into memory.
+    pub fn as_of(&self, recorded: Timestamp) -> Self {
+        Self { store: self.store.clone(), user: self.user.as_of(recorded) }
+    }
+
+    pub(super) fn user_log(&self) -> Result<UserLog<'_>> {
+        Ok(UserLog::new(self.store.logs()?, self.user.clone()))
+    }
+}
+
+impl fmt::Debug for User {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("User").field(&self.id()).finish()
+    }
+}

@@ -1,0 +1,131 @@
+//! The background work that workers on one bucket share out among themselves.
+//!
+//! Each worker's own thread looks after what that worker writes. Leases share out what a worker
+//! that died left undone, and what falls due later. A lease only saves effort: every job is
+//! safe to run twice.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use mnemolog_wal::{Bucket, Head, Overdue, PartitionId};
+
+use super::jobs::Job;
+use crate::base::{Next, Result, TimeSlice, unless_gone};
+use crate::kinds::reminders;
+use crate::ops::erasure;
+use crate::partition::Logs;
+use crate::storage::Storage;
+
+/// Partitions are split into this many shards, each with its own lease.
+const SHARDS: u128 = 64;
+
+const LEASE: Duration = Duration::from_secs(30);
+
+/// How long a turn keeps the thread from its own worker's users.
+const TURN: Duration = Duration::from_secs(5);
+
+/// How often one of the workers looks for what crashes left outside any partition.
+const SWEEP_EVERY: Duration = Duration::from_secs(24 * 3600);
+
+/// When to look again at work that needs a model which this worker lacks.
+const WITHOUT_MODEL: i64 = 3_600_000_000;
+
+/// How stale a head the compaction thread accepts, so that one request serves all a log's jobs.
+const LAG: Duration = Duration::from_secs(1);
+
+/// When the compaction thread next takes a turn.
+pub(super) struct LeaseScheduler(Instant);
+
+impl LeaseScheduler {
+    /// To be called on the compaction thread.
+    pub fn join() -> Self {
+        Bucket::let_this_thread_lag(LAG);
+        Self(Instant::now())
+    }
+
+    pub fn take_turn_if_due(&mut self, logs: &Logs, stopping: &Arc<AtomicBool>) {
+        let storage = logs.storage();
+        if storage.location.bucket.is_none() || Instant::now() < self.0 {
+            return;
+        }
+        let more = take_turn(logs, &TimeSlice::of(TURN, stopping)).unwrap_or_else(|error| {
+            storage.report_failure("upkeep", &error);
+            false
+        });
+        self.0 = Instant::now() + if more { Duration::ZERO } else { interval(storage) };
+    }
+}
+
+fn interval(storage: &Storage) -> Duration {
+    (storage.config.object_storage.tuning.handover / 10)
+        .clamp(Duration::from_millis(100), Duration::from_secs(60))
+}
+
+/// Does what is overdue and not leased to another worker, and says whether there was any.
+pub(super) fn take_turn(logs: &Logs, slice: &TimeSlice) -> Result<bool> {
+    let storage = logs.storage();
+    let Some(bucket) = &storage.location.bucket else { return Ok(false) };
+    // These two leases are left to run out, which is what spaces the work.
+    if bucket.lease("erasures", interval(storage))?.is_some()
+        && let Err(error) = erasure::finish_all(logs)
+    {
+        storage.report_failure("erase", &error);
+    }
+    if bucket.lease("sweep", SWEEP_EVERY)?.is_some() {
+        storage.backend().sweep()?.into_iter().for_each(|finding| storage.warn(finding.message));
+    }
+    let mut shards = BTreeMap::<u128, Vec<Overdue>>::new();
+    for marker in bucket.overdue()? {
+        shards.entry(marker.partition.0 % SHARDS).or_default().push(marker);
+    }
+    let mut worked = false;
+    for (shard, markers) in shards.iter().take_while(|_| !slice.is_over()) {
+        let Some(lease) = bucket.lease(&format!("share-{shard}"), LEASE)? else { continue };
+        for marker in markers.iter().take_while(|_| !slice.is_over()) {
+            let outcome = unless_gone(catch_up(logs, marker.partition, slice));
+            let (seen, next) = outcome
+                .inspect_err(|error| storage.report_failure("upkeep", error))
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            bucket.settle(marker, seen.as_ref(), next)?;
+            worked = true;
+        }
+        lease.release()?;
+    }
+    Ok(worked)
+}
+
+/// Runs every job, and returns the head that they started from and when one next has work.
+fn catch_up(
+    logs: &Logs,
+    partition: PartitionId,
+    slice: &TimeSlice,
+) -> Result<(Option<Head>, Option<i64>)> {
+    let Some(user) = logs.owner_of(partition)? else { return Ok((None, None)) };
+    let storage = logs.storage();
+    let mut seen = user.read(|reader| Ok(reader.head().ok().copied()))?;
+    let (now, mut times) = (storage.config.log.clock.now(), Vec::new());
+    for job in Job::WORK {
+        if !job.can_run(storage) {
+            times.extend(
+                (job == Job::Embed && job.is_wanted(&user)?).then_some(now + WITHOUT_MODEL),
+            );
+            continue;
+        }
+        match job.run(&user, slice) {
+            Ok(Next::Idle) => {}
+            Ok(Next::Soon) => times.push(now),
+            Ok(Next::At(at)) => times.push(at.as_microsecond().max(now) + 1),
+            Err(error) if error.is_gone() => return Err(error),
+            Err(error) => {
+                storage.report_failure(job.name(), &error);
+                seen = None;
+            }
+        }
+    }
+    reminders::refresh_due_marker(&user)?;
+    Ok((seen, times.into_iter().min()))
+}

@@ -1,0 +1,182 @@
+//! One run of the compaction thread: what it does while it holds the compactor lock.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use mnemolog_wal::{Lock, MarkerDir, PartitionId};
+
+use super::jobs::Job;
+use super::queue::{JobQueue, Slot};
+use crate::base::{Next, Result, TimeSlice, unless_gone};
+use crate::ops::erasure;
+use crate::partition::{Logs, UserLog};
+
+const SECOND: i64 = 1_000_000;
+
+/// How long one job of one user runs before the others get a turn.
+const SLICE: Duration = Duration::from_secs(2);
+
+/// A purge rewrites a segment, so the records that end within this time share one. An erasure
+/// does not wait for it.
+const PURGE_DELAY: i64 = 10 * SECOND;
+
+/// How often every HEAD is compared with the job queue, for markers that a power cut lost.
+const SWEEP_EVERY: i64 = 3600 * SECOND;
+
+/// A failed job is retried after 2, 4, 8... seconds, up to about an hour.
+const MOST_DOUBLINGS: u8 = 12;
+
+/// How many markers share one flush of the job queue.
+const MARKER_BATCH: usize = 512;
+
+pub(super) struct WorkerRun<'a> {
+    pub logs: &'a Logs,
+    pub queue: &'a mut JobQueue,
+    pub stopping: &'a Arc<AtomicBool>,
+}
+
+impl WorkerRun<'_> {
+    /// Takes in new work and does what is due, for a few seconds at most. Says whether it worked.
+    pub fn round(&mut self) -> Result<bool> {
+        // In a bucket, the lease scheduler does this.
+        if !self.logs.storage().location.is_remote
+            && let Err(error) = erasure::finish_all(self.logs)
+        {
+            self.logs.storage().report_failure("erase", &error);
+        }
+        let mut worked = self.empty_inbox()?;
+        let end = Instant::now() + SLICE;
+        while !self.is_stopping() && Instant::now() < end {
+            let Some((_, job, partition)) = self.next()?.filter(|it| it.0 <= self.now()) else {
+                break;
+            };
+            self.work(job, partition)?;
+            worked = true;
+        }
+        Ok(worked)
+    }
+
+    /// The earliest job that this process can do, and when it is due.
+    pub fn next(&mut self) -> Result<Option<(i64, Job, PartitionId)>> {
+        let mut firsts = Vec::new();
+        for job in [Job::PlanJobs].into_iter().chain(Job::WORK) {
+            if let Some((due, partition)) = self.queue.first(job)?
+                && job.can_run(self.logs.storage())
+            {
+                firsts.push((due, job, partition));
+            }
+        }
+        Ok(firsts.into_iter().min_by_key(|&(due, ..)| due))
+    }
+
+    /// Once an hour, clears what crashes left, and finds logs that changed without a marker.
+    pub fn sweep(&mut self) -> Result<()> {
+        let now = self.now();
+        if self.queue.last_sweep()?.is_some_and(|at| (0..SWEEP_EVERY).contains(&(now - at))) {
+            return Ok(());
+        }
+        for finding in self.logs.storage().backend().sweep()? {
+            self.logs.storage().warn(finding.message);
+        }
+        for partition in self.logs.storage().backend().list()? {
+            if self.is_stopping() {
+                return Ok(());
+            }
+            match self.logs.storage().backend().head(partition) {
+                Ok(head) if self.queue.has_seen(&head)? => {}
+                _ => self.ask_for_plan(partition)?,
+            }
+        }
+        self.queue.note_sweep(now)
+    }
+
+    fn empty_inbox(&mut self) -> Result<bool> {
+        let backend = self.logs.storage().backend();
+        let markers = backend.marks(MarkerDir::Inbox)?;
+        for batch in markers.chunks(MARKER_BATCH) {
+            if self.is_stopping() {
+                break;
+            }
+            let batch = batch.iter().filter_map(|it| Some((it, it.parse::<PartitionId>().ok()?)));
+            batch.clone().try_for_each(|(_, partition)| self.ask_for_plan(partition))?;
+            self.queue.0.flush()?;
+            for (marker, partition) in batch {
+                // A writer sets the marker and commits under the lock, so holding it means that
+                // no commit is half done. A marker that stays costs only planning its jobs again.
+                if let Ok(_lock) = backend.lock(Lock::Partition(partition), Duration::ZERO) {
+                    backend.unmark(MarkerDir::Inbox, marker)?;
+                }
+            }
+        }
+        Ok(!markers.is_empty())
+    }
+
+    fn ask_for_plan(&mut self, partition: PartitionId) -> Result<()> {
+        match self.queue.slot(Job::PlanJobs, partition)? {
+            Some(_) => Ok(()),
+            None => self.queue.set(Job::PlanJobs, partition, Some(due_at(self.now()))),
+        }
+    }
+
+    fn work(&mut self, job: Job, partition: PartitionId) -> Result<()> {
+        let outcome = match self.logs.owner_of(partition) {
+            Ok(None) => return self.queue.remove_partition(partition),
+            Ok(Some(user)) if job == Job::PlanJobs => self.plan_jobs(&user, partition),
+            Ok(Some(user)) => job.run(&user, &TimeSlice::of(SLICE, self.stopping)),
+            Err(error) => Err(error),
+        };
+        self.reschedule(job, partition, outcome)
+    }
+
+    /// Runs each job that can run now, while the user's view is open, and notes down the rest.
+    fn plan_jobs(&mut self, user: &UserLog<'_>, partition: PartitionId) -> Result<Next> {
+        let head = user.read(|reader| Ok(reader.head().ok().copied()))?;
+        for job in Job::WORK {
+            if self.is_stopping() {
+                return Ok(Next::Soon);
+            }
+            let slot = self.queue.slot(job, partition)?;
+            if job == Job::Purge || !job.can_run(self.logs.storage()) {
+                let due = self.now() + if job == Job::Purge { PURGE_DELAY } else { 0 };
+                if slot.is_none() && job.is_wanted(user)? {
+                    self.queue.set(job, partition, Some(due_at(due)))?;
+                }
+            } else if slot.is_none_or(|slot| slot.failures == 0) {
+                let outcome = job.run(user, &TimeSlice::of(SLICE, self.stopping));
+                self.reschedule(job, partition, outcome)?;
+            }
+        }
+        head.map_or(Ok(()), |head| self.queue.note_seen(&head))?;
+        Ok(Next::Idle)
+    }
+
+    fn reschedule(&mut self, job: Job, partition: PartitionId, done: Result<Next>) -> Result<()> {
+        let slot = match unless_gone(done) {
+            Ok(None) => return self.queue.remove_partition(partition),
+            Ok(Some(Next::Idle)) => None,
+            Ok(Some(Next::Soon)) => Some(due_at(self.now())),
+            // One microsecond on, since a time is rounded down to whole ones.
+            Ok(Some(Next::At(at))) => Some(due_at(at.as_microsecond().max(self.now()) + 1)),
+            Err(error) => {
+                self.logs.storage().report_failure(job.name(), &error);
+                let earlier = self.queue.slot(job, partition)?.map_or(0, |slot| slot.failures);
+                let failures = earlier.min(MOST_DOUBLINGS - 1) + 1;
+                Some(Slot { due: self.now() + (SECOND << failures), failures })
+            }
+        };
+        self.queue.set(job, partition, slot)
+    }
+
+    fn now(&self) -> i64 {
+        self.logs.storage().config.log.clock.now()
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
+    }
+}
+
+fn due_at(due: i64) -> Slot {
+    Slot { due, failures: 0 }
+}

@@ -1,0 +1,105 @@
+//! What the verdicts on facts mean for reads, recall and erasure.
+
+use std::collections::BTreeSet;
+
+use mnemolog_events::{Memory, RecordKind, Seq, Timestamp};
+use mnemolog_index::Filter;
+use mnemolog_index::tables::{FactRow, Facts as Table, fold_name};
+use roaring::RoaringBitmap;
+
+use crate::base::Result;
+use crate::partition::Reader;
+use crate::partition::status::fact_time;
+
+/// What goes with a fact that a caller forgets.
+#[derive(Default)]
+pub(crate) struct FactErasure {
+    /// The facts of its whole history.
+    pub history: Vec<Seq>,
+    /// The episodes that state any of those.
+    pub stated_by: Vec<Seq>,
+}
+
+/// What recall leaves out, and the episodes whose facts have since changed.
+#[derive(Default)]
+pub(crate) struct Visibility {
+    pub hidden: RoaringBitmap,
+    pub outdated: RoaringBitmap,
+}
+
+pub(crate) fn visibility(reader: &Reader<'_>, filter: &Filter) -> Visibility {
+    let table = reader.view.table::<Table>();
+    let now = fact_time(reader, &table);
+    let challenges = table.challenges(now);
+    let mut seen =
+        Visibility { hidden: challenges.ended.clone(), outdated: challenges.outdated.clone() };
+    if let Some(scope) = filter.scope.as_deref().filter(|_| !filter.all_scopes) {
+        seen.hidden |= shadowed(&table, scope, now);
+    }
+    seen
+}
+
+/// The unscoped facts that a narrower one, no less trusted, stands in for in this scope.
+pub(super) fn shadowed(table: &Table, scope: &str, at: Timestamp) -> RoaringBitmap {
+    let narrower = table
+        .in_scope(scope)
+        .filter(|row| !row.fact.many && row.state.holds_at(at) && !row.expired(at));
+    let wider = narrower.flat_map(|narrow| {
+        let slot = table.slot(narrow.subject(), &narrow.fact.attribute);
+        slot.filter(|wide| wide.scope().is_none() && wide.state.trust <= narrow.state.trust)
+    });
+    wider.map(|row| row.seq.0).collect()
+}
+
+/// What speaks against a fact or an episode, and what it speaks against, while that is open.
+pub(crate) fn other_sides(reader: &Reader<'_>, memory: Seq) -> Result<Vec<Memory>> {
+    let table = reader.view.table::<Table>();
+    let challenges = table.challenges(fact_time(reader, &table));
+    let mut sides = challenges.sides.get(&memory).cloned().unwrap_or_default();
+    sides.retain(|&seq| reader.view.is_live(seq) && !reader.is_expired(seq));
+    reader.memories(&sides)
+}
+
+pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> FactErasure {
+    let table = reader.view.table::<Table>();
+    let Some(root) = table.get(fact) else { return FactErasure::default() };
+    // Forgetting a claim that lost to another fact must not take the fact that it lost to.
+    let lost = root
+        .state
+        .objections
+        .iter()
+        .any(|it| table.get(it.by).is_some_and(|rival| rival.state.trust > root.state.trust));
+    let value = fold_name(&root.fact.value);
+    let belongs = |row: &&FactRow| {
+        let single = !lost && !root.fact.many && !row.fact.many;
+        row.scope() == root.scope() && (single || fold_name(&row.fact.value) == value)
+    };
+    let slot = table.slot(root.subject(), &root.fact.attribute).filter(belongs);
+    let mut history: BTreeSet<Seq> = slot.map(|row| row.seq).collect();
+
+    let links = table.challenged().filter_map(|row| Some((row.seq, row.state.end?.by?)));
+    let links: Vec<_> = links.filter(|&(_, by)| !lost && table.get(by).is_some()).collect();
+    while let Some(&(old, new)) =
+        links.iter().find(|(old, new)| history.contains(old) != history.contains(new))
+    {
+        history.extend([old, new]);
+    }
+    let facts = history.iter().filter_map(|&seq| table.get(seq));
+    let mut stated_by: Vec<_> = facts.flat_map(|row| row.state.sources()).collect();
+    stated_by.retain(|&seq| reader.view.kind(seq) == Some(RecordKind::Episode));
+    FactErasure { history: history.into_iter().collect(), stated_by }
+}
+
+/// The episodes that ended these facts. If the facts are learned anew, those must be read again.
+pub(crate) fn causes_of(reader: &Reader<'_>, facts: &RoaringBitmap) -> RoaringBitmap {
+    let table = reader.view.table::<Table>();
+    let ends = facts.iter().filter_map(|seq| table.get(Seq(seq))?.state.end);
+    ends.filter_map(|end| end.because).map(|seq| seq.0).collect()
+}
+
+/// The facts that this one superseded.
+pub(crate) fn replaced_by(reader: &Reader<'_>, fact: Seq) -> Vec<Seq> {
+    let table = reader.view.table::<Table>();
+    let replaced = |row: &&FactRow| row.state.end.is_some_and(|end| end.by == Some(fact));
+    table.challenged().filter(replaced).map(|row| row.seq).collect()
+}

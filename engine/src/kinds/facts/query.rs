@@ -1,0 +1,254 @@
+//! Reading facts: lists on either timeline, a subject's profile, and open disputes.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use mnemolog_compactor::{ALIAS, FactTxn};
+use mnemolog_events::{Event, FactStatus, Id, Labels, Memory, Metadata, Seq, Timestamp, Trust};
+use mnemolog_index::tables::{FactRow, FactState, Facts as Table, fold_name};
+use roaring::RoaringBitmap;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::history::shadowed;
+use crate::base::{Result, check_limit};
+use crate::partition::status::{fact_time, fill_fact_status};
+use crate::partition::{Reader, UserLog};
+
+/// Which facts to read. By default: the unscoped ones that hold now, disputed or not, about anyone.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Facts {
+    subject: Option<String>,
+    attribute: Option<String>,
+    scope: Option<String>,
+    all_scopes: bool,
+    as_of: Option<Timestamp>,
+    known_at: Option<Timestamp>,
+    all: bool,
+    after: Option<Id>,
+    limit: Option<usize>,
+}
+
+impl Facts {
+    /// The facts that hold now.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only those about this subject, under any of its names, ignoring case.
+    pub fn subject(self, subject: impl Into<String>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
+    }
+
+    /// Only the values of this attribute.
+    pub fn attribute(self, attribute: impl Into<String>) -> Self {
+        Self { attribute: Some(attribute.into()), ..self }
+    }
+
+    /// Adds this scope's facts, each of which hides an unscoped value of its attribute.
+    pub fn scope(self, scope: impl Into<String>) -> Self {
+        Self { scope: Some(scope.into()), ..self }
+    }
+
+    /// Adds the facts of every scope.
+    pub fn all_scopes(self) -> Self {
+        Self { all_scopes: true, ..self }
+    }
+
+    /// Those that held at this time, with the status that they had then.
+    pub fn as_of(self, at: Timestamp) -> Self {
+        Self { as_of: Some(at), ..self }
+    }
+
+    /// Goes by what had been learned up to this time, and by nothing later.
+    pub fn known_at(self, at: Timestamp) -> Self {
+        Self { known_at: Some(at), ..self }
+    }
+
+    /// Adds the facts that no longer hold, or do not hold yet.
+    pub fn all(self) -> Self {
+        Self { all: true, ..self }
+    }
+
+    /// Starts after this fact, the last of the page before.
+    pub fn after(self, fact: Id) -> Self {
+        Self { after: Some(fact), ..self }
+    }
+
+    /// Sets the most facts to return.
+    pub fn limit(self, limit: usize) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    /// The facts that it asks for, in the order learned, before any paging.
+    pub(super) fn select<'t>(&self, reader: &Reader<'_>, table: &'t Table) -> Vec<Selected<'t>> {
+        let now = fact_time(reader, table);
+        let at = self.as_of.or(self.known_at).unwrap_or(now);
+        let mut rows: Vec<&FactRow> = match &self.subject {
+            None => table.iter().collect(),
+            Some(subject) => {
+                let names = FactTxn::new(table, Seq(0), now).names_of(subject);
+                let of = |name: &String| -> Vec<&FactRow> {
+                    match &self.attribute {
+                        Some(attribute) => table.slot(name, attribute).collect(),
+                        None => table.about(name).collect(),
+                    }
+                };
+                names.iter().flat_map(of).collect()
+            }
+        };
+        rows.sort_by_key(|row| row.seq);
+        let attribute = self.attribute.as_deref().map(fold_name);
+        let narrowing = self.scope.as_deref().filter(|_| !self.all && !self.all_scopes);
+        let hidden = narrowing.map(|scope| shadowed(table, scope, at)).unwrap_or_default();
+        rows.retain(|row| {
+            (self.all_scopes || row.scope().is_none() || row.scope() == self.scope.as_deref())
+                && attribute.as_ref().is_none_or(|it| *it == fold_name(&row.fact.attribute))
+                && !row.expired(reader.now)
+                && !hidden.contains(row.seq.0)
+        });
+        let select = |row: &'t FactRow| {
+            let state = match self.known_at {
+                Some(known) => Cow::Owned(row.state_known_at(known)?),
+                None => Cow::Borrowed(&row.state),
+            };
+            let begun = state.from <= at || self.as_of.is_none();
+            ((self.all && begun) || state.holds_at(at)).then_some(Selected { row, state, at })
+        };
+        rows.into_iter().filter_map(select).collect()
+    }
+}
+
+/// A fact, and how it stood at the time that a query asks about.
+pub(super) struct Selected<'t> {
+    pub row: &'t FactRow,
+    pub state: Cow<'t, FactState>,
+    at: Timestamp,
+}
+
+impl Selected<'_> {
+    pub fn status(&self) -> FactStatus {
+        self.state.status(self.at)
+    }
+
+    fn memory(&self, reader: &Reader<'_>) -> Option<Memory> {
+        let event = Event::Fact(self.row.fact.as_ref().clone());
+        let mut memory = Memory::from_event(reader.id(self.row.seq), self.row.recorded, event)?;
+        fill_fact_status(reader, &self.state, self.at, &mut memory);
+        Some(memory)
+    }
+}
+
+/// What is known of one subject.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The subject, as it was asked for.
+    pub subject: String,
+    /// Its other names.
+    pub aliases: Vec<String>,
+    /// Each attribute's current value, or a list of them if it can have several.
+    pub attributes: Metadata,
+    /// The values in dispute, in the same form.
+    pub disputed: Metadata,
+}
+
+/// A fact that something speaks against.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Dispute {
+    /// The disputed fact.
+    pub fact: Memory,
+    /// The facts and episodes on the other side, but for any that have expired.
+    pub against: Vec<Memory>,
+}
+
+pub(crate) fn facts(user: &UserLog<'_>, query: Facts) -> Result<Vec<Memory>> {
+    query.limit.map_or(Ok(()), check_limit)?;
+    user.read(|reader| {
+        let after = query.after.map(|id| reader.seq(id)).transpose()?;
+        let table = reader.view.table::<Table>();
+        let page = query.select(reader, &table).into_iter().filter(|it| Some(it.row.seq) > after);
+        let page = page.take(query.limit.unwrap_or(usize::MAX));
+        Ok(page.filter_map(|selected| selected.memory(reader)).collect())
+    })
+}
+
+pub(crate) fn fact(user: &UserLog<'_>, attribute: &str) -> Result<Option<Memory>> {
+    let values = facts(user, Facts::new().subject(user.id()).attribute(attribute))?;
+    let current = |it: &Memory| it.fact().is_some_and(|it| it.status == FactStatus::Current);
+    Ok(values.into_iter().max_by_key(|memory| (current(memory), memory.at)))
+}
+
+pub(crate) fn profile(user: &UserLog<'_>, mut query: Facts) -> Result<Profile> {
+    let subject = query.subject.get_or_insert_with(|| user.id().into()).clone();
+    user.read(|reader| {
+        let table = reader.view.table::<Table>();
+        let names = FactTxn::new(&table, Seq(0), fact_time(reader, &table)).names_of(&subject);
+        let (mut attributes, mut disputed) = (Metadata::new(), Metadata::new());
+        for selected in query.select(reader, &table) {
+            match selected.status() {
+                _ if fold_name(&selected.row.fact.attribute) == ALIAS => {}
+                FactStatus::Current => add_value(&mut attributes, selected.row),
+                FactStatus::Disputed => add_value(&mut disputed, selected.row),
+                _ => {}
+            }
+        }
+        attributes.sort_keys();
+        disputed.sort_keys();
+        Ok(Profile { subject: subject.clone(), aliases: names[1..].to_vec(), attributes, disputed })
+    })
+}
+
+pub(crate) fn disputes(user: &UserLog<'_>) -> Result<Vec<Dispute>> {
+    user.read(|reader| {
+        let table = reader.view.table::<Table>();
+        let now = fact_time(reader, &table);
+        let is_open = |row: &&FactRow| {
+            row.state.status(now) == FactStatus::Disputed && !row.expired(reader.now)
+        };
+        let dispute = |row: &FactRow| {
+            let mut against: Vec<Seq> = row.state.disputed_by(now).collect();
+            against.retain(|&seq| reader.view.is_live(seq) && !reader.is_expired(seq));
+            Ok(Dispute { fact: reader.memory(row.seq)?, against: reader.memories(&against)? })
+        };
+        table.challenged().filter(is_open).map(dispute).collect()
+    })
+}
+
+/// The first `limit` facts of a prompt's profile, and how many more there are. They are the user's
+/// and the scope's, and then, with `others`, the rest. A tool's word alone is not enough.
+pub(crate) fn for_prompt(
+    reader: &Reader<'_>,
+    scope: Option<&str>,
+    others: bool,
+    limit: usize,
+) -> (Vec<Memory>, usize) {
+    let table = reader.view.table::<Table>();
+    let all = Facts { scope: scope.map(Into::into), ..Facts::new() };
+    let mut selected = all.clone().subject(reader.user).select(reader, &table);
+    let own: RoaringBitmap = selected.iter().map(|it| it.row.seq.0).collect();
+    let is_near = |it: &Selected| own.contains(it.row.seq.0) || it.row.scope().is_some();
+    if others || scope.is_some() {
+        selected = all.select(reader, &table);
+    }
+    selected.retain(|it| it.state.trust > Trust::Tool && (others || is_near(it)));
+    selected.sort_by_cached_key(|it| {
+        let importance = it.row.fact.labels.importance.unwrap_or(Labels::UNRATED);
+        Reverse((is_near(it), importance, it.row.seq))
+    });
+    let first = selected.iter().take(limit).filter_map(|it| it.memory(reader)).collect();
+    (first, selected.len().saturating_sub(limit))
+}
+
+fn add_value(fields: &mut Metadata, row: &FactRow) {
+    let name = fold_name(&row.fact.attribute).replace(' ', "_");
+    let value = Value::from(row.fact.value.as_str());
+    match fields.get_mut(&name) {
+        Some(Value::Array(values)) => values.push(value),
+        Some(first) => *first = Value::Array(vec![first.take(), value]),
+        None if row.fact.many => drop(fields.insert(name, Value::Array(vec![value]))),
+        None => drop(fields.insert(name, value)),
+    }
+}

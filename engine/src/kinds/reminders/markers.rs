@@ -1,0 +1,103 @@
+//! Markers that say when a log has a reminder due, so that finding them opens no other log.
+//!
+//! A log with a reminder to deliver always has a marker at that time or earlier. To keep that so
+//! through a crash, a marker is set before the commit that needs it, and removed only after the
+//! next one is set. A marker too many costs one wasted look.
+
+use std::collections::HashMap;
+
+use mnemolog_events::Timestamp;
+use mnemolog_index::tables::ReminderTable;
+use mnemolog_wal::{MarkerDir, PartitionId};
+
+use crate::base::Result;
+use crate::partition::{Reader, UserLog};
+use crate::storage::Storage;
+
+/// Labels sort by time. A time before 1970 is as due as any other that is past.
+fn label(partition: PartitionId, at: Timestamp) -> String {
+    format!("{:021}-{partition}", at.as_nanosecond().max(0))
+}
+
+fn parse(label: &str) -> Option<(PartitionId, Timestamp)> {
+    let (nanoseconds, partition) = label.split_once('-')?;
+    Some((partition.parse().ok()?, Timestamp::from_nanosecond(nanoseconds.parse().ok()?).ok()?))
+}
+
+/// Sets a marker for a commit that is about to be made.
+pub(super) fn mark(reader: &Reader<'_>, at: Option<Timestamp>) -> Result<()> {
+    // With no log yet, the write runs again once there is one.
+    if let (Some(at), Ok(head)) = (at, reader.head()) {
+        reader.storage.backend().mark(MarkerDir::Due, &label(head.partition, at))?;
+    }
+    Ok(())
+}
+
+/// The logs with markers that are due, the longest due first, and those markers' times.
+pub(crate) fn due(storage: &Storage) -> Result<Vec<(PartitionId, Vec<Timestamp>)>> {
+    let now = storage.now();
+    let labels =
+        storage.backend().marks_up_to(MarkerDir::Due, &label(PartitionId(u128::MAX), now))?;
+    let (mut due, mut places) = (Vec::new(), HashMap::new());
+    for (partition, at) in labels.iter().filter_map(|it| parse(it)) {
+        let place = *places.entry(partition).or_insert(due.len());
+        if place == due.len() {
+            due.push((partition, Vec::new()));
+        }
+        due[place].1.push(at);
+    }
+    Ok(due)
+}
+
+/// Removes markers of a log that no longer exists.
+pub(super) fn remove(storage: &Storage, partition: PartitionId, times: &[Timestamp]) -> Result<()> {
+    Ok(times
+        .iter()
+        .try_for_each(|&at| storage.backend().unmark(MarkerDir::Due, &label(partition, at)))?)
+}
+
+/// Sets a user's marker from their log alone.
+pub(crate) fn refresh_due_marker(user: &UserLog<'_>) -> Result<()> {
+    replace(user, &[])
+}
+
+/// Sets the marker again if a reminder is due within a minute. In a bucket, another worker may
+/// have found the marker before the commit that needed it, and removed it as stale.
+pub(crate) fn refresh_due_marker_if_near(user: &UserLog<'_>) -> Result<()> {
+    user.read(|reader| {
+        let wake = reader.view.table::<ReminderTable>().wake(reader.now);
+        mark(reader, wake.filter(|at| at.duration_since(reader.now).as_secs() < 60))
+    })
+}
+
+/// Replaces the markers for these times with the one that is now needed. The commit before it
+/// stands even if this fails, so a failure is only a warning.
+pub(super) fn tidy(user: &UserLog<'_>, times: &[Timestamp]) {
+    if !times.is_empty()
+        && let Err(error) = replace(user, times)
+        && !error.is_gone()
+    {
+        user.storage().warn(format!("a reminder's marker was left behind: {error}"));
+    }
+}
+
+fn replace(user: &UserLog<'_>, times: &[Timestamp]) -> Result<()> {
+    let replaced = user.locked(|locked| {
+        let mark_next = || {
+            locked.read(|reader| {
+                let wake = reader.view.table::<ReminderTable>().wake(reader.now);
+                mark(reader, wake).map(|()| wake.map(|at| label(locked.id(), at)))
+            })
+        };
+        let needed = mark_next()?;
+        let mut stale = times.to_vec();
+        stale.retain(|&at| Some(label(locked.id(), at)) != needed);
+        if !stale.is_empty() {
+            remove(locked.storage, locked.id(), &stale)?;
+            // In a bucket, the lock has not kept another machine from committing meanwhile.
+            mark_next()?;
+        }
+        Ok(())
+    });
+    replaced.map(drop)
+}

@@ -1,0 +1,110 @@
+//! A user's log, record by record.
+
+use mnemolog_events::{Entry, Event, Id, Memory, Seq, Timestamp};
+use mnemolog_wal::Record;
+use serde::Serialize;
+
+use crate::base::Result;
+use crate::partition::{Reader, UserLog, entry};
+
+/// One record of a log. All but its `text` outlives an erasure.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LogRecord {
+    /// Its place in the log, from 1.
+    pub seq: u32,
+    /// Its id, if it is or was a memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<Id>,
+    /// When it was committed.
+    pub recorded: Timestamp,
+    /// Such as `episode`, `fact`, `fact_change` or `tombstone`.
+    pub kind: &'static str,
+    /// Whether its body is still there.
+    pub state: RecordState,
+    /// The records that it derives from.
+    pub cites: Vec<u32>,
+    /// The records that its writer was shown besides.
+    pub saw: Vec<u32>,
+    /// The records that it ends.
+    pub ends: Vec<u32>,
+    /// The salted hash of its body, in hexadecimal.
+    pub commitment: String,
+    /// A live memory's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// The session of a live record that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// Why a tombstone ended its records: `erased`, `expired`, `overwritten` or `lost`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'static str>,
+}
+
+/// What has become of a record's body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RecordState {
+    /// It is there.
+    Live,
+    /// No read returns it, and it waits for a purge.
+    Ended,
+    /// It is gone.
+    Purged,
+}
+
+/// How far a reading of the log has come: the number of the last record read.
+#[derive(Default)]
+pub(crate) struct LogCursor(u32);
+
+impl LogCursor {
+    /// The rest of the next record's segment.
+    pub fn next_page(&mut self, user: &UserLog<'_>) -> Result<Option<Vec<LogRecord>>> {
+        let Some(next) = self.0.checked_add(1) else { return Ok(None) };
+        let page: Vec<LogRecord> = user.read(|reader| {
+            let Some(place) = reader.view.place(Seq(next)) else { return Ok(Vec::new()) };
+            let records = reader.storage.backend().read(reader.head()?, place.segment, None)?;
+            let unread = next..=reader.view.last_seq().0;
+            let unread = records.into_iter().filter(|record| unread.contains(&record.seq.0));
+            unread.map(|record| describe(reader, record)).collect()
+        })?;
+        let Some(last) = page.last() else { return Ok(None) };
+        self.0 = last.seq;
+        Ok(Some(page))
+    }
+}
+
+fn describe(reader: &Reader<'_>, record: Record) -> Result<LogRecord> {
+    let seq = Seq(record.seq.0);
+    let state = match record.payload {
+        None => RecordState::Purged,
+        Some(_) if reader.view.is_ended(seq) => RecordState::Ended,
+        Some(_) => RecordState::Live,
+    };
+    let commitment = blake3::Hash::from(record.commitment).to_string();
+    let Entry { recorded, kind, cites, saw, ends, event, .. } =
+        entry(reader.head()?.partition, record, false)?;
+    let event = event.filter(|_| state == RecordState::Live && !reader.is_expired(seq));
+    let (session, reason) = match &event {
+        Some(Event::Session(name)) => (Some(name.clone()), None),
+        Some(Event::Tombstone(tombstone)) => (None, Some(tombstone.ending.as_str())),
+        other => (other.as_ref().and_then(Event::session).map(str::to_owned), None),
+    };
+    let memory = event.and_then(|event| Memory::from_event(reader.id(seq), recorded, event));
+    let numbers = |seqs: Vec<Seq>| seqs.into_iter().map(|seq| seq.0).collect();
+    Ok(LogRecord {
+        seq: seq.0,
+        id: kind.memory().map(|_| reader.id(seq)),
+        recorded,
+        kind: kind.as_str(),
+        state,
+        cites: numbers(cites),
+        saw: numbers(saw),
+        ends: numbers(ends),
+        commitment,
+        text: memory.map(|memory| memory.text),
+        session,
+        reason,
+    })
+}

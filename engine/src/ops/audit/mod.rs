@@ -1,0 +1,14 @@
+//! What operators and auditors ask of a store.
+
+pub(crate) mod anchor;
+pub(crate) mod log;
+pub(crate) mod replay;
+pub(crate) mod stats;
+pub(crate) mod verify;
+pub(crate) mod why;
+
+pub use anchor::Anchor;
+pub use log::{LogRecord, RecordState};
+pub use stats::{Pending, Stats};
+pub use verify::{Finding, Report};
+pub use why::Provenance;

@@ -1,0 +1,102 @@
+//! Consolidation: from pending episodes to committed verdicts.
+//!
+//! Each stage reads a batch, decides with no lock held, and then commits what it made together
+//! with the record that the batch is done. So a kill neither loses a fact nor doubles one.
+
+pub(crate) mod agent;
+mod built_in;
+mod chat;
+pub(crate) mod policy;
+mod queue;
+mod retention;
+
+use mnemolog_compactor::Turn;
+use mnemolog_events::{Event, Id, Stage, Summary, SummaryForm, Trust, Writer};
+
+use crate::base::{Next, Result, TimeSlice, unless_gone};
+use crate::kinds::tally::Consolidation;
+use crate::partition::{Logs, Reader, UserLog};
+pub use agent::{Batch, Rejection, Submitted};
+use chat::Pass;
+
+pub(crate) fn consolidate(user: &UserLog<'_>) -> Result<Consolidation> {
+    user.check_writable()?;
+    let policy = user.storage().policy()?;
+    let mut total = Consolidation::default();
+    built_in::run(user, &policy, &TimeSlice::WHOLE, &mut total)?;
+    let storage = user.storage();
+    if let Some(model) = storage.config.chat.as_deref() {
+        let pass = Pass::run(user, model, &policy, &TimeSlice::WHOLE, true)?;
+        total += pass.done;
+        pass.failure.inspect(|failure| storage.report_failure("chat", failure));
+    }
+    retention::run(user, &policy, &TimeSlice::WHOLE, &mut total)?;
+    Ok(total)
+}
+
+pub(crate) fn consolidate_all(logs: &Logs) -> Result<Consolidation> {
+    let (mut total, mut failure) = (Consolidation::default(), None);
+    logs.each_user(|user| {
+        match unless_gone(consolidate(user)) {
+            Ok(done) => total += done.unwrap_or_default(),
+            Err(error) => drop(failure.get_or_insert(error)),
+        }
+        Ok(())
+    })?;
+    failure.map_or(Ok(total), Err)
+}
+
+/// The job that needs no chat model. It runs after every write, and when it asked to.
+pub(crate) fn built_in(user: &UserLog<'_>, slice: &TimeSlice) -> Result<Next> {
+    let (policy, mut done) = (user.storage().policy()?, Consolidation::default());
+    if !policy.automatic {
+        return Ok(Next::Idle);
+    }
+    match built_in::run(user, &policy, slice, &mut done)? {
+        Next::Idle => retention::run(user, &policy, slice, &mut done),
+        unfinished => Ok(unfinished),
+    }
+}
+
+/// The job of a process that has a chat model.
+pub(crate) fn with_chat(user: &UserLog<'_>, slice: &TimeSlice) -> Result<Next> {
+    let policy = user.storage().policy()?;
+    let model = user.storage().config.chat.as_deref().filter(|_| policy.automatic);
+    let Some(model) = model else { return Ok(Next::Idle) };
+    let mut pass = Pass::run(user, model, &policy, slice, false)?;
+    let retained = retention::run(user, &policy, slice, &mut pass.done)?;
+    pass.failure.map_or(Ok(pass.next.sooner(retained)), Err)
+}
+
+/// A summary of some turns, which are all of one scope. It is believed no more than the weakest
+/// of them, nor more than a model if one wrote it.
+fn summary_of(text: String, form: SummaryForm, turns: &[Turn], model: Option<&str>) -> Event {
+    let own = if model.is_some() { Trust::Agent } else { Trust::User };
+    let mut writer = Writer::new(turns.iter().map(|it| it.episode.trust()).fold(own, Ord::min));
+    writer.model = model.map(str::to_owned);
+    let mut summary = Summary { text, form, ..Summary::default() };
+    summary.at = turns.iter().map(|turn| turn.at).max();
+    summary.labels.writer = Some(writer);
+    if let Some(first) = turns.first() {
+        summary.labels.scope = first.scope().map(str::to_owned);
+        summary.session = first.episode.session.clone().filter(|_| form != SummaryForm::Insight);
+    }
+    Event::Summary(summary)
+}
+
+/// How many episodes wait for a stage that this process runs.
+pub(crate) fn pending_count(reader: &Reader<'_>) -> Result<u64> {
+    let built_in = reader.storage.settings_unless_damaged()?.is_some_and(|it| it.policy.built_in);
+    let stages = [(Stage::BuiltIn, built_in), (Stage::Model, reader.storage.config.chat.is_some())];
+    let queues = stages.into_iter().filter(|it| it.1).map(|it| queue::waiting(reader, it.0));
+    Ok(queues.reduce(|a, b| a | b).map_or(0, |episodes| episodes.len()))
+}
+
+/// Takes imported episodes off every queue, since their export brings what was made of them.
+pub(crate) fn skip(user: &UserLog<'_>, episodes: &[Id]) -> Result<()> {
+    if episodes.is_empty() {
+        return Ok(());
+    }
+    let episodes = episodes.iter().map(|id| id.seq().0).collect();
+    user.write(|txn| Stage::ALL.into_iter().try_for_each(|it| queue::finish(txn, it, &episodes)))
+}

@@ -1,0 +1,138 @@
+//! The steps of an erasure: marker, ledger, tombstone, purge. Each can be done again, so whoever
+//! finds the marker after a crash finishes from the ledger.
+
+use mnemolog_events::{Kind, RecordKind, Seq};
+use mnemolog_wal::{MarkerDir, PartitionId};
+
+use super::plan::{FETCH_BATCH, Plan};
+use crate::base::{Result, unless_gone};
+use crate::partition::{Locked, Logs, Reader};
+use crate::storage::ledger::{self, Erasure};
+
+/// In a bucket, a marker this old (an hour, in microseconds) with no ledger entry is abandoned.
+const ABANDONED_AFTER: i64 = 3_600_000_000;
+
+/// Makes the erasure certain to happen. With no plan, it is of the whole user.
+pub(super) fn begin(
+    locked: &Locked<'_>,
+    plan: Option<&Plan>,
+    counts: impl IntoIterator<Item = (Kind, u64)>,
+) -> Result<Erasure> {
+    let storage = locked.storage;
+    let erasure = Erasure {
+        id: storage.random_name()?,
+        at: storage.now().as_microsecond(),
+        partition: locked.id().0.to_be_bytes().into(),
+        records: plan.map(|plan| plan.reached.iter().map(|&(seq, it)| (seq, it.into())).collect()),
+        barred: plan.map(|plan| plan.barred.clone()).unwrap_or_default(),
+        counts: counts.into_iter().map(|(kind, n)| (RecordKind::from(kind) as u8, n)).collect(),
+    };
+    storage
+        .with_reserve(|| Ok(storage.backend().mark(MarkerDir::Erasing, &erasure.marker())?))?;
+    storage.with_reserve(|| erasure.append(storage))?;
+    Ok(erasure)
+}
+
+/// Commits the tombstone, after which no read returns the records.
+///
+/// The cascade is worked out again, since more may have been derived between a crash and now.
+pub(super) fn write_tombstone(locked: &Locked<'_>, erasure: &Erasure) -> Result<Vec<Seq>> {
+    locked.storage.with_reserve(|| {
+        locked.write(|txn| {
+            let roots = present(txn, erasure)?;
+            if roots.iter().any(|&seq| txn.view.is_live(seq)) {
+                Plan::from_roots(txn, roots.clone(), erasure.barred.clone())?
+                    .push_tombstone(txn)?;
+            }
+            Ok(roots)
+        })
+    })
+}
+
+/// Does whatever is left of an erasure that the ledger holds.
+pub(super) fn complete(locked: &Locked<'_>, erasure: &Erasure, user: Option<&str>) -> Result<()> {
+    let (storage, partition) = (locked.storage, locked.id());
+    let _span = tracing::info_span!("erase", %partition, receipt = erasure.id).entered();
+    if erasure.records.is_some() {
+        unless_gone(write_tombstone(locked, erasure).and_then(|records| locked.purge(&records)))?;
+    } else {
+        storage.with_reserve(|| Ok(storage.backend().drop_partition(partition, user)?))?;
+        locked.close();
+        storage.backend().unmark(MarkerDir::Inbox, &partition.to_string())?;
+    }
+    Ok(storage.backend().unmark(MarkerDir::Erasing, &erasure.marker())?)
+}
+
+/// The records of an erasure that this log has.
+pub(crate) fn present(reader: &Reader<'_>, erasure: &Erasure) -> Result<Vec<Seq>> {
+    let mut present = Vec::new();
+    let named = erasure.records.as_deref().unwrap_or_default();
+    let within = named.partition_point(|(seq, _)| *seq <= reader.view.last_seq());
+    for batch in named[..within].chunks(FETCH_BATCH) {
+        let seqs: Vec<Seq> = batch.iter().map(|(seq, _)| *seq).collect();
+        let pairs = batch.iter().zip(reader.records(&seqs)?);
+        let same = pairs.filter(|((_, commitment), record)| record.commitment == **commitment);
+        present.extend(same.map(|((seq, _), _)| *seq));
+    }
+    Ok(present)
+}
+
+/// Finishes this partition's erasures that a crash interrupted, or whose purge was put off.
+pub(super) fn finish(locked: &Locked<'_>) -> Result<()> {
+    let storage = locked.storage;
+    let prefix = format!("{}-", locked.id());
+    let mut erasures = Vec::new();
+    for marker in storage.backend().marks(MarkerDir::Erasing)? {
+        let Some(rest) = marker.strip_prefix(&prefix) else { continue };
+        let (id, at) = rest.split_once('-').unwrap_or((rest, ""));
+        let age = storage.now().as_microsecond().saturating_sub(at.parse().unwrap_or(0));
+        match ledger::find(storage, id)? {
+            Some(erasure) => erasures.push(erasure),
+            // In a bucket, another worker may be about to write the ledger.
+            None if storage.location.is_remote && age < ABANDONED_AFTER => {}
+            // It never reached the ledger, so it never began.
+            None => storage.backend().unmark(MarkerDir::Erasing, &marker)?,
+        }
+    }
+    // Erasing the whole user works on a damaged log, where the others would fail.
+    erasures.sort_by_key(|erasure| (erasure.records.is_some(), erasure.at));
+    erasures.iter().try_for_each(|erasure| complete(locked, erasure, None))
+}
+
+/// Carries out again, in the chosen partitions, whatever the ledger names that is still there.
+/// Returns how many erasures had something left to erase.
+pub(crate) fn apply_ledger(logs: &Logs, chosen: impl Fn(PartitionId) -> bool) -> Result<u64> {
+    let storage = logs.storage();
+    let existing = storage.backend().list()?;
+    let mut erasures = ledger::select(storage, |erasure| {
+        chosen(erasure.partition()) && existing.binary_search(&erasure.partition()).is_ok()
+    })?;
+    erasures.sort_by_key(|erasure| (erasure.partition(), erasure.records.is_some()));
+    let mut applied = 0;
+    for erasures in erasures.chunk_by(|a, b| a.partition() == b.partition()) {
+        applied += logs.locked(erasures[0].partition(), "", |locked| {
+            if erasures[0].records.is_none() {
+                return complete(locked, &erasures[0], None).map(|()| 1);
+            }
+            let last = || locked.read(|reader| Ok(reader.view.last_seq()));
+            let mut tombstones = 0;
+            for erasure in erasures {
+                let before = last()?;
+                write_tombstone(locked, erasure)?;
+                tombstones += u64::from(last()? != before);
+            }
+            locked.purge(&[]).map(|()| tombstones)
+        })?;
+    }
+    Ok(applied)
+}
+
+/// Finishes every unfinished erasure. One that fails does not hold up the others.
+pub(crate) fn finish_all(logs: &Logs) -> Result<()> {
+    let markers = logs.storage().backend().marks(MarkerDir::Erasing)?;
+    let partition = |marker: &String| marker.split_once('-')?.0.parse::<PartitionId>().ok();
+    let mut partitions: Vec<_> = markers.iter().filter_map(partition).collect();
+    partitions.dedup();
+    let outcomes: Vec<_> = partitions.iter().map(|&it| logs.locked(it, "", finish)).collect();
+    outcomes.into_iter().collect()
+}

@@ -1,0 +1,136 @@
+//! One open partition: its view, brought up to the log's head before each read.
+
+use mnemolog_events::{Embedding, Event};
+use mnemolog_wal::{Head, PartitionId};
+use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use super::group::Group;
+use super::state::State;
+use super::{Logs, Reader, Stored};
+use crate::base::{Error, Result};
+use crate::storage::Storage;
+
+/// An episode with its vectors, ready to be committed.
+pub(crate) struct PreparedEpisode {
+    pub event: Event,
+    pub embedding: Option<Embedding>,
+}
+
+impl PreparedEpisode {
+    pub fn key(&self) -> Option<&str> {
+        self.event.labels()?.key.as_deref()
+    }
+}
+
+pub(crate) struct Partition {
+    pub(super) id: PartitionId,
+    /// `None` until first use, and after a failure to update it.
+    pub(super) state: RwLock<Option<State>>,
+    /// Queues this process's writers, who would otherwise poll the file lock.
+    pub(super) writer: Mutex<()>,
+    /// Episodes that wait to share the next frame.
+    pub episodes: Group<Vec<PreparedEpisode>, Vec<Stored>>,
+}
+
+pub(super) type Current<'a> = MappedRwLockReadGuard<'a, State>;
+
+impl Partition {
+    pub(super) fn new(id: PartitionId) -> Self {
+        Self { id, state: RwLock::default(), writer: Mutex::default(), episodes: Group::default() }
+    }
+
+    /// Answers from a view that is at least as new as the log was at the call.
+    pub(super) fn read<T>(
+        &self,
+        logs: &Logs,
+        user: &str,
+        answer: impl FnOnce(&Reader<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let storage = logs.storage();
+        let head = match storage.backend().head(self.id).map_err(Error::from) {
+            // Recovery rebuilds a HEAD that is missing or broken.
+            Err(error) if !error.is_gone() => storage.recovered_head(self.id)?,
+            head => head?,
+        };
+        if let Some(state) = self.at_least(&head) {
+            let answered = answer(&Reader::new(storage, user, &state));
+            drop(state);
+            return self.invalidate_if_stale(answered);
+        }
+        let continues = self.state.read().as_ref().is_some_and(|state| state.leads_to(&head));
+        let state = if continues {
+            self.advance(storage, head, None)?
+        } else {
+            // Under the lock no purge is half done, so the head and the segments agree.
+            let (head, segments) = {
+                let _lock = storage.lock(self.id)?;
+                let head = storage.recover(self.id)?;
+                (head, storage.backend().segments(&head)?)
+            };
+            self.advance(storage, head, Some(segments))?
+        };
+        let answered = answer(&Reader::new(storage, user, &state));
+        let (bytes, unpublished) = (state.bytes(), state.unpublished() > 0);
+        drop(state);
+        logs.cache.resize(self.id, bytes);
+        if unpublished && !storage.is_read_only() {
+            self.publish_if_free(storage);
+        }
+        self.invalidate_if_stale(answered)
+    }
+
+    pub(super) fn at_least(&self, head: &Head) -> Option<Current<'_>> {
+        RwLockReadGuard::try_map(self.state.read(), |state| {
+            state.as_ref().filter(|state| state.has_reached(head))
+        })
+        .ok()
+    }
+
+    pub(super) fn advance(
+        &self,
+        storage: &Storage,
+        head: Head,
+        segments: Option<Vec<mnemolog_wal::Segment>>,
+    ) -> Result<Current<'_>> {
+        let mut slot = self.state.write();
+        *slot = Some(match slot.take() {
+            Some(state) if state.has_reached(&head) => state,
+            earlier => State::advance(earlier, storage.backend(), head, segments)?,
+        });
+        RwLockReadGuard::try_map(RwLockWriteGuard::downgrade(slot), Option::as_ref)
+            .map_err(|_| mnemolog_wal::Error::Stale.into())
+    }
+
+    /// Writes the missing index files if the lock is free, so that the next process finds them.
+    fn publish_if_free(&self, storage: &Storage) {
+        let lock = mnemolog_wal::Lock::Partition(self.id);
+        if let Ok(_lock) = storage.backend().lock(lock, std::time::Duration::ZERO)
+            && let Err(error) = self.publish(storage)
+        {
+            tracing::debug!(%error, "index files are left to the compaction thread");
+        }
+    }
+
+    /// Writes the index files that exist only in memory. The caller holds the lock.
+    pub(super) fn publish(&self, storage: &Storage) -> Result<()> {
+        let published = match &*self.state.read() {
+            Some(state) => state.publish(storage.backend())?,
+            None => return Ok(()),
+        };
+        if let Some(state) = &mut *self.state.write() {
+            state.mark_published(&published);
+        }
+        Ok(())
+    }
+
+    /// After a read that found records moved, has the next attempt load the view again. A purge
+    /// changes the generation, which does that too; this covers a view that is wrong without one.
+    pub(super) fn invalidate_if_stale<T>(&self, outcome: Result<T>) -> Result<T> {
+        if outcome.as_ref().is_err_and(Error::is_stale)
+            && let Some(state) = &mut *self.state.write()
+        {
+            state.invalidate();
+        }
+        outcome
+    }
+}

@@ -1,0 +1,143 @@
+//! One user's log, and the two ways into it: `read` and `write`.
+
+use std::sync::{Arc, OnceLock};
+
+use mnemolog_events::{Timestamp, limits};
+use mnemolog_wal::PartitionId;
+
+use super::last_result::LastResult;
+use super::past::Past;
+use super::{Locked, Logs, Reader, Txn};
+use crate::base::{Error, Result, retry_stale};
+use crate::storage::Storage;
+
+/// Which user a handle is for. It holds nothing of the open store, so it stays valid in a child
+/// of `fork`.
+#[derive(Clone)]
+pub(crate) struct UserRef {
+    id: Arc<str>,
+    /// Set at first use and never changed, so that a handle cannot bring back an erased user.
+    partition: Arc<OnceLock<PartitionId>>,
+    past: Option<Arc<Past>>,
+}
+
+impl UserRef {
+    pub fn named(id: &str) -> Result<Self> {
+        limits::check_name("user id", id)?;
+        Ok(Self::new(id, None))
+    }
+
+    pub(super) fn new(id: &str, partition: Option<PartitionId>) -> Self {
+        let partition = Arc::new(partition.map(OnceLock::from).unwrap_or_default());
+        Self { id: id.into(), partition, past: None }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The same user, read-only, as their log stood at a time.
+    pub fn as_of(&self, recorded: Timestamp) -> Self {
+        Self { past: Some(Arc::new(Past::until(recorded))), ..self.clone() }
+    }
+}
+
+/// One user's log in an open store. Every call on a user goes through this.
+#[derive(Clone)]
+pub(crate) struct UserLog<'a> {
+    pub logs: &'a Logs,
+    user: UserRef,
+}
+
+impl<'a> UserLog<'a> {
+    pub fn new(logs: &'a Logs, user: UserRef) -> Self {
+        Self { logs, user }
+    }
+
+    pub fn id(&self) -> &str {
+        self.user.id()
+    }
+
+    pub fn storage(&self) -> &'a Storage {
+        self.logs.storage()
+    }
+
+    /// The id of the user's log, if they have one.
+    pub fn partition(&self) -> Result<Option<PartitionId>> {
+        if let Some(&partition) = self.user.partition.get() {
+            return Ok(Some(partition));
+        }
+        let found = self.storage().backend().find(self.id())?;
+        Ok(found.map(|partition| *self.user.partition.get_or_init(|| partition)))
+    }
+
+    /// Answers from a view that holds every acknowledged write. A user with no log has an empty
+    /// one.
+    ///
+    /// `answer` runs again if a purge moves records under it. It holds the view's lock, so it
+    /// must call neither a model nor a `UserLog`.
+    pub fn read<T>(&self, mut answer: impl FnMut(&Reader<'_>) -> Result<T>) -> Result<T> {
+        let mut result = LastResult::new();
+        self.read_dyn(&mut |reader| result.keep(answer(reader)))?;
+        result.take()
+    }
+
+    /// Commits what `decide` pushes, whole or not at all, with no other write in between.
+    ///
+    /// `decide` may run more than once, and must call neither a model nor a `UserLog`. A user
+    /// gets a log only when there is something to put in it.
+    pub fn write<T>(&self, mut decide: impl FnMut(&mut Txn<'_>) -> Result<T>) -> Result<T> {
+        let mut result = LastResult::new();
+        self.write_dyn(&mut |txn| result.keep(decide(txn)))?;
+        result.take()
+    }
+
+    /// Does several steps under the user's lock. `None` means that they have no log.
+    pub fn locked<T>(&self, steps: impl FnMut(&Locked<'_>) -> Result<T>) -> Result<Option<T>> {
+        self.check_writable()?;
+        self.partition()?.map(|partition| self.logs.locked(partition, self.id(), steps)).transpose()
+    }
+
+    pub fn check_writable(&self) -> Result<()> {
+        if self.user.past.is_some() {
+            return Err(Error::invalid("a handle on the past cannot write"));
+        }
+        self.storage().check_writable()
+    }
+
+    fn read_dyn(&self, answer: &mut dyn FnMut(&Reader<'_>) -> Result<()>) -> Result<()> {
+        if let Some(partition) = self.partition()? {
+            let open = self.logs.cache.open(partition);
+            let answered = retry_stale(|| {
+                open.read(self.logs, self.id(), |reader| match &self.user.past {
+                    Some(past) => past.read(reader, &mut *answer),
+                    None => answer(reader),
+                })
+            });
+            match answered {
+                Err(error) if error.is_gone() => self.logs.cache.close(partition),
+                answered => return answered,
+            }
+        }
+        Reader::empty(self.storage(), self.id(), answer)
+    }
+
+    fn write_dyn(&self, decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>) -> Result<()> {
+        self.check_writable()?;
+        let partition = match self.partition()? {
+            Some(partition) => partition,
+            None => {
+                let writes_nothing = Reader::empty(self.storage(), self.id(), |reader| {
+                    let mut txn = Txn::new(reader);
+                    decide(&mut txn).map(|()| txn.is_empty())
+                })?;
+                if writes_nothing {
+                    return Ok(());
+                }
+                let partition = self.storage().backend().create(self.id())?;
+                *self.user.partition.get_or_init(|| partition)
+            }
+        };
+        self.logs.locked(partition, self.id(), |locked| locked.write_dyn(decide))
+    }
+}

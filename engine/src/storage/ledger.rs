@@ -1,0 +1,85 @@
+//! The ledger: one record for each erasure, holding only random ids, numbers and commitments.
+
+use minicbor::bytes::ByteArray;
+use minicbor::{Decode, Encode};
+use mnemolog_events::Seq;
+use mnemolog_wal::{PartitionId, Record};
+
+use super::{Storage, journal};
+use crate::base::{Error, Result, retry_stale};
+
+const ERASURE_RECORD: u8 = 1;
+
+#[derive(Clone, Debug, Encode, Decode)]
+#[cbor(map)]
+pub(crate) struct Erasure {
+    /// The receipt's id.
+    #[n(0)]
+    pub id: String,
+    /// In microseconds since the Unix epoch.
+    #[n(1)]
+    pub at: i64,
+    #[n(2)]
+    pub partition: ByteArray<16>,
+    /// The records and their commitments, or `None` for the whole user. A restored log goes on
+    /// from an earlier number, so a number alone does not name a record.
+    #[n(3)]
+    pub records: Option<Vec<(Seq, ByteArray<32>)>>,
+    /// The episodes that state an erased fact, from which no fact may be learned again.
+    #[n(4)]
+    pub barred: Vec<Seq>,
+    /// How many memories went, by the code of their kind of record.
+    #[n(5)]
+    pub counts: Vec<(u8, u64)>,
+}
+
+impl Erasure {
+    pub fn partition(&self) -> PartitionId {
+        PartitionId(u128::from_be_bytes(*self.partition))
+    }
+
+    /// The label of the marker that exists until the erasure is finished.
+    pub fn marker(&self) -> String {
+        format!("{}-{}-{}", self.partition(), self.id, self.at.max(0))
+    }
+
+    pub fn append(&self, storage: &Storage) -> Result<()> {
+        let payload = minicbor::to_vec(self)
+            .map_err(|error| Error::invalid(error.to_string()).caused_by(error))?;
+        journal::append(storage, PartitionId::LEDGER, ERASURE_RECORD, |_| Ok(Some(payload.clone())))
+    }
+
+    pub fn decode(record: &Record) -> Result<Self> {
+        minicbor::decode(record.payload.as_deref().unwrap_or_default()).map_err(|error| {
+            Error::corrupt(format!("record {} of the ledger is not an erasure", record.seq.0))
+                .caused_by(error)
+        })
+    }
+}
+
+/// The erasure whose receipt has this id.
+pub(crate) fn find(storage: &Storage, id: &str) -> Result<Option<Erasure>> {
+    retry_stale(|| {
+        let head = storage.recovered_head(PartitionId::LEDGER)?;
+        journal::search(storage.backend(), &head, |record| {
+            Ok(Some(Erasure::decode(record)?).filter(|erasure| erasure.id == id))
+        })
+    })
+}
+
+/// The erasures that `wanted` picks, oldest first.
+pub(crate) fn select(storage: &Storage, wanted: impl Fn(&Erasure) -> bool) -> Result<Vec<Erasure>> {
+    retry_stale(|| {
+        let mut selected = Vec::new();
+        journal::search(
+            storage.backend(),
+            &storage.recovered_head(PartitionId::LEDGER)?,
+            |record| {
+                selected.extend(Some(Erasure::decode(record)?).filter(&wanted));
+                Ok(None::<()>)
+            },
+        )?;
+        selected.reverse();
+        Ok(selected)
+    })
+}
