@@ -38,20 +38,29 @@ pub(crate) fn host(url: &str) -> Option<String> {
     Some(uri.port_u16().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}")))
 }
 
-/// Words a failure to get any answer. Errors that could quote the address or a header are not shown.
-pub(crate) fn unreachable(host: &str, error: &ureq::Error) -> ModelError {
+/// Describes a request that got no answer.
+///
+/// A cause that could quote the address or a header is left out of both message and source.
+pub(crate) fn unreachable(host: &str, cause: ureq::Error) -> ModelError {
     use ureq::Error as E;
-    match error {
+    let error = match &cause {
         E::Timeout(_) | E::BodyStalled => ModelError::transient(format!("{host} timed out")),
         E::Io(cause) => ModelError::transient(format!("cannot reach {host}: {cause}")),
-        E::HostNotFound | E::ConnectionFailed | E::ConnectProxyFailed(_) => {
+        E::HostNotFound | E::ConnectionFailed => {
             ModelError::transient(format!("cannot reach {host}"))
         }
-        E::Protocol(_) => ModelError::transient(format!("{host} sent a broken HTTP reply")),
-        E::Tls(_) | E::Rustls(_) => ModelError::new(format!("TLS to {host} failed: {error}")),
+        E::Tls(_) | E::Rustls(_) => ModelError::new(format!("TLS to {host} failed: {cause}")),
         E::BodyExceedsLimit(limit) => {
             ModelError::new(format!("{host} sent more than {limit} bytes"))
         }
-        _ => ModelError::new(format!("cannot call {host}: check its address and any proxy")),
+        E::ConnectProxyFailed(_) => return ModelError::transient(format!("cannot reach {host}")),
+        E::Protocol(_) => return ModelError::transient(format!("{host} sent a broken HTTP reply")),
+        _ => {
+            return ModelError::new(format!("cannot call {host}: check its address and any proxy"));
+        }
+    };
+    match cause {
+        E::Io(cause) => error.with_source(cause),
+        cause => error.with_source(cause),
     }
 }

@@ -32,11 +32,11 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// Loads the model. It reads as many tokens as sentence-transformers would, or else `usual`.
-    pub fn load(&self, usual: usize, outputs: &[&str]) -> Result<Transformer, ModelError> {
+    /// Loads the model. Its limit in tokens is the folder's, or `default` if the folder has none.
+    pub fn load(&self, default: usize, outputs: &[&str]) -> Result<Transformer, ModelError> {
         let stated = self.json("sentence_bert_config.json")?["max_seq_length"].as_u64();
         let positions = self.json("config.json")?["max_position_embeddings"].as_u64();
-        let tokens = stated.unwrap_or(usual as u64).min(positions.unwrap_or(u64::MAX));
+        let tokens = stated.unwrap_or(default as u64).min(positions.unwrap_or(u64::MAX));
         let tokenizer = self.root.join("tokenizer.json");
         Transformer::load(&self.graph, &tokenizer, tokens.clamp(8, 8192) as usize, outputs)
     }

@@ -139,7 +139,7 @@ impl Hub {
         let response = client
             .get(format!("{endpoint}/{repository}/resolve/{revision}/{path}"))
             .call()
-            .map_err(|error| http::unreachable(&host, &error))?;
+            .map_err(|error| http::unreachable(&host, error))?;
         let status = response.status();
         if !status.is_success() {
             return Err(ModelError::new(format!("{host} answered {status} for {path}")));
@@ -154,7 +154,8 @@ impl Hub {
                 Ok(read) => read,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 Err(error) => {
-                    return Err(ModelError::new(format!("{host} broke off {path}: {error}")));
+                    let message = format!("{host} broke off {path}: {error}");
+                    return Err(ModelError::new(message).with_source(error));
                 }
             };
             out.write_all(&buffer[..read]).map_err(|error| self.unwritable(error))?;
@@ -175,6 +176,7 @@ impl Hub {
     fn unwritable(&self, error: io::Error) -> ModelError {
         let cache = self.cache.display();
         ModelError::new(format!("cannot write to {cache}: {error}; HF_HOME moves that folder"))
+            .with_source(error)
     }
 }
 

@@ -74,7 +74,8 @@ impl MiniLm {
         match self.load(progress) {
             Ok(model) => Ok(LOADED.get_or_init(|| model)),
             Err(cause) => {
-                let error = ModelError::transient(format!("cannot load {NAME}: {cause}"));
+                let error = ModelError::transient(format!("cannot load {NAME}: {cause}"))
+                    .with_source(cause);
                 *failure() = Some((Instant::now(), error.clone()));
                 Err(error.with_retry_after(PAUSE))
             }

@@ -8,6 +8,7 @@ mod embedder;
 mod folder;
 mod hub;
 mod minilm;
+mod operators;
 mod transformer;
 
 pub use cross_encoder::CrossEncoder;

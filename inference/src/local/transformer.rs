@@ -3,7 +3,7 @@
 //! Nothing is ever padded: only texts of the same length share a run. That wastes no arithmetic,
 //! and keeps a text's result the same, bit for bit, whatever else is in its batch.
 
-use std::fmt::Display;
+use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use rten_tensor::prelude::*;
 use rten_tensor::{NdTensor, Tensor};
 use tokenizers::{EncodeInput, Tokenizer, TruncationParams};
 
+use super::operators;
 use crate::ModelError;
 use crate::per_process::PerProcess;
 
@@ -22,9 +23,11 @@ const TOKENS_IN_A_RUN: usize = 256;
 /// Bounds the time spent on a text that has no spaces.
 const MOST_BYTES_IN_A_TOKEN: usize = 64;
 
-/// The threads that share the work on a lone text. Batches bring their own, so that a query
+/// The threads that share the work on a lone text. A batch starts its own, so that a query
 /// never queues behind an import.
 static QUERY_POOL: PerProcess<ThreadPool> = PerProcess::new();
+
+type Cause = Box<dyn Error + Send + Sync>;
 
 pub(super) struct Transformer {
     model: Model,
@@ -72,9 +75,9 @@ impl Transformer {
             }))
             .map_err(|cause| unusable(tokenizer_file, cause))?;
 
-        let tune = may_use_global_pool();
-        let mut options = ModelOptions::with_all_ops();
-        options.enable_optimization(tune).prepack_weights(tune);
+        let optimize = may_use_global_pool();
+        let mut options = ModelOptions::with_ops(operators::registry());
+        options.enable_optimization(optimize).prepack_weights(optimize);
         let model = guarded(|| options.load_file(graph)).map_err(|cause| unusable(graph, cause))?;
 
         let role = |&id: &NodeId| match model.node_info(id).and_then(|node| node.name()) {
@@ -165,10 +168,9 @@ impl Transformer {
             (node, tensor.into())
         });
         let options = RunOptions::default().with_thread_pool(Some(Arc::clone(pool)));
-        let failed = |cause: &dyn Display| ModelError::new(format!("the model failed: {cause}"));
         let [output] = guarded(|| self.model.run_n(inputs.collect(), [self.output], Some(options)))
-            .map_err(|cause| failed(&cause))?;
-        let output = Tensor::<f32>::try_from(output).map_err(|cause| failed(&cause))?;
+            .map_err(failed)?;
+        let output = Tensor::<f32>::try_from(output).map_err(failed)?;
         let (rows, width) = match *output.shape() {
             [count, width] if count == texts.len() => (1, width),
             [count, rows, width] if count == texts.len() => (rows, width),
@@ -176,13 +178,14 @@ impl Transformer {
         };
         let values = output.into_data();
         if rows * width == 0 || !values.iter().all(|value| value.is_finite()) {
-            return Err(failed(&"its output is not finite numbers for each text"));
+            return Err(failed("its output is not finite numbers for each text"));
         }
         Ok(values.chunks(rows * width).map(|values| reduce(Rows { values, width })).collect())
     }
 }
 
-/// Gives each of `count` threads a pool of one, since whole runs divide better than operators do.
+/// Calls `work` on `count` threads, each with a pool of one thread. Giving each core its own texts
+/// is faster than splitting each operator among the cores.
 fn on_threads<T: Send>(
     count: usize,
     work: impl Fn(Arc<ThreadPool>) -> Result<Vec<T>, ModelError> + Sync,
@@ -203,8 +206,8 @@ fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// rten tunes a graph on a pool of its own, which has no threads in a child of `fork` if the
-/// parent had started it. Such a child loads further models untuned, and so slower.
+/// rten optimizes a graph on its global thread pool. If the parent started that pool, a child of
+/// `fork` has it without its threads, and so must load further models unoptimized.
 fn may_use_global_pool() -> bool {
     static OWNER: AtomicU32 = AtomicU32::new(0);
     let process = std::process::id();
@@ -215,13 +218,19 @@ fn may_use_global_pool() -> bool {
 }
 
 /// A broken model file can make the runtime or the tokenizer panic.
-fn guarded<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+fn guarded<T, E: Into<Cause>>(call: impl FnOnce() -> Result<T, E>) -> Result<T, Cause> {
     match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(result) => result.map_err(|error| error.to_string()),
+        Ok(result) => result.map_err(Into::into),
         Err(_) => Err("it is malformed".into()),
     }
 }
 
-pub(super) fn unusable(file: &Path, cause: impl Display) -> ModelError {
-    ModelError::new(format!("cannot use {}: {cause}", file.display()))
+fn failed(cause: impl Into<Cause>) -> ModelError {
+    let cause = cause.into();
+    ModelError::new(format!("the model failed: {cause}")).with_source(cause)
+}
+
+pub(super) fn unusable(file: &Path, cause: impl Into<Cause>) -> ModelError {
+    let cause = cause.into();
+    ModelError::new(format!("cannot use {}: {cause}", file.display())).with_source(cause)
 }

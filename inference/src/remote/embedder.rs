@@ -21,8 +21,8 @@ pub struct OpenAiEmbedder {
 impl OpenAiEmbedder {
     /// The model that the endpoint knows by this name, whose vectors have `dimensions` values.
     ///
-    /// OpenAI's `text-embedding-3` models are asked for that width. Other servers may refuse the
-    /// request for a width, so theirs is only checked.
+    /// OpenAI's `text-embedding-3` models are asked for that width. Other servers may reject a
+    /// request that names a width, so with them the width of each reply is only checked.
     pub fn new(endpoint: Endpoint, model: impl Into<String>, dimensions: usize) -> Self {
         Self { endpoint, model: model.into(), dimensions, max_bytes: 8000 }
     }

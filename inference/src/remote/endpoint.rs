@@ -1,4 +1,4 @@
-//! Where a server is, and how patiently to call it.
+//! Where a server is, with the time-out and retries for calls to it.
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
@@ -121,13 +121,18 @@ impl Endpoint {
             bearer.set_sensitive(true);
             request = request.header("authorization", bearer);
         }
-        let failed = |error| http::unreachable(host, &error);
+        let failed = |error| http::unreachable(host, error);
         let mut response = request.content_type("application/json").send(body).map_err(failed)?;
         let reply = response.body_mut().with_config().limit(LARGEST_REPLY).read_to_vec();
         if response.status().is_success() {
             reply.map_err(failed)
         } else {
-            Err(refusal(host, response.status(), response.headers(), &reply.unwrap_or_default()))
+            Err(status_error(
+                host,
+                response.status(),
+                response.headers(),
+                &reply.unwrap_or_default(),
+            ))
         }
     }
 }
@@ -142,14 +147,16 @@ impl fmt::Debug for Endpoint {
     }
 }
 
-/// Doubles, less up to a quarter, so that clients that failed together do not return together.
+/// Exponential back-off. Up to a quarter is taken off at random, so that clients that failed
+/// together do not retry together.
 fn back_off(retries: u32) -> Duration {
     let full = FIRST_WAIT.saturating_mul(1 << retries.min(16)).min(LONGEST_WAIT);
     let jitter = (RandomState::new().hash_one(retries) % 256) as u32;
     full - full * jitter / 1024
 }
 
-fn refusal(host: &str, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> ModelError {
+/// The error for a reply whose status is not a success.
+fn status_error(host: &str, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> ModelError {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
     let error = &body["error"];
     let code = KNOWN_CODES.into_iter().find(|&code| error["code"] == code || error["type"] == code);
@@ -161,8 +168,8 @@ fn refusal(host: &str, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> 
     };
     let named = code.map(|code| format!(" ({code})")).unwrap_or_default();
     let message = format!("{host} answered {status}{named}{advice}");
-    let may_pass = matches!(status.as_u16(), 408 | 429 | 500 | 502..=599);
-    if !may_pass || code == Some("insufficient_quota") {
+    let is_transient = matches!(status.as_u16(), 408 | 429 | 500 | 502..=599);
+    if !is_transient || code == Some("insufficient_quota") {
         return ModelError::new(message);
     }
     match retry_after(headers) {
@@ -171,7 +178,7 @@ fn refusal(host: &str, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> 
     }
 }
 
-/// Reads the header's form in seconds; its form as a date falls back to the usual waits.
+/// Reads a `Retry-After` in seconds. One that gives a date is ignored.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let seconds = headers.get("retry-after")?.to_str().ok()?.trim().parse().ok()?;
     Some(Duration::try_from_secs_f64(seconds).ok()?.min(A_DAY))

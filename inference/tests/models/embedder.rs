@@ -1,6 +1,7 @@
-use std::fs;
+use std::error::Error;
+use std::{fs, io};
 
-use mnemolog_inference::{CrossEncoder, Embedder, LocalEmbedder};
+use mnemolog_inference::{CrossEncoder, Embedder, LocalEmbedder, ModelError};
 use tempfile::TempDir;
 
 use crate::{dot, minilm_folder};
@@ -95,4 +96,31 @@ fn a_folder_that_cannot_serve_says_why() {
     assert!(refusal().contains("tokenizer.json"));
     fs::remove_file(folder.path().join("model.onnx")).unwrap();
     assert!(refusal().contains("there is no model.onnx"));
+}
+
+#[test]
+fn a_graph_with_an_operator_that_is_left_out_is_refused_by_its_name() {
+    let folder = copy_of_minilm();
+    let path = folder.path().join("model.onnx");
+    let mut graph = fs::read(&path).unwrap();
+    // A node's `op_type`: the field's tag, the length, and the name.
+    let at = graph.windows(5).position(|field| field == b"\x22\x03Erf").unwrap();
+    graph[at + 2..at + 5].copy_from_slice(b"GRU");
+    fs::write(&path, graph).unwrap();
+
+    let error = LocalEmbedder::from_folder(folder.path()).unwrap_err().to_string();
+
+    assert!(error.contains("GRU operator not supported"), "{error}");
+}
+
+#[test]
+fn an_error_keeps_its_cause() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("model.onnx"), "").unwrap();
+
+    let error = LocalEmbedder::from_folder(folder.path()).unwrap_err();
+
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+    assert_eq!(cause.map(io::Error::kind), Some(io::ErrorKind::NotFound));
+    assert_eq!(error, ModelError::new(error.to_string()));
 }
