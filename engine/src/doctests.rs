@@ -37,5 +37,28 @@ struct Consolidation;
 #[doc = include_str!("../../docs/ranking.md")]
 struct Ranking;
 
-#[doc = include_str!("../../README.md")]
+/// The README's example opens a relative path, and GitHub shows a doctest's hidden lines. So a copy
+/// of it runs in a temporary folder, and must equal what the README shows.
+///
+/// ```
+/// mod example {
+///     include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/readme/example.rs"));
+///     pub const RUN: fn() -> mnemolog::Result<()> = main;
+/// }
+///
+/// let read = |path| std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR")));
+/// let readme = read("../README.md")?;
+/// let blocks = readme.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next());
+/// assert_eq!(Vec::from_iter(blocks), [read("tests/readme/example.rs")?]);
+///
+/// let folder = tempfile::tempdir()?;
+/// std::env::set_current_dir(&folder)?;
+/// (example::RUN)()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[cfg(all(feature = "model", feature = "tiktoken"))]
 struct Readme;
+
+#[cfg(feature = "model")]
+#[doc = concat!("```\n", include_str!("../examples/tour.rs"), "```")]
+struct Tour;

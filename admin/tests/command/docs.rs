@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::manual::pages;
 use crate::shell::{BINARY, Shell};
 
 const SEPARATOR: &str = "\n--- status ";
@@ -38,7 +39,7 @@ fn steps(page: &str) -> Vec<Step> {
     steps
 }
 
-fn steady(line: &str) -> String {
+fn normalized(line: &str) -> String {
     static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         let time = r"\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?";
         Regex::new(&format!(r"[0-9a-f]{{16,}}(-\d+)?|{time}|[\d.]+ (B|KiB|MiB)|-?\d+\.\d+"))
@@ -48,9 +49,9 @@ fn steady(line: &str) -> String {
 }
 
 fn shows(output: &str, shown: &[String]) -> bool {
-    let mut lines = output.lines().map(steady);
+    let mut lines = output.lines().map(normalized);
     shown.iter().filter(|line| !["", "...", "…"].contains(&line.trim())).all(|line| {
-        let pattern = regex::escape(&steady(line).replace('…', "...")).replace(r"\.\.\.", ".*");
+        let pattern = regex::escape(&normalized(line).replace('…', "...")).replace(r"\.\.\.", ".*");
         let pattern = Regex::new(&format!("^{pattern}$")).unwrap();
         lines.any(|line| pattern.is_match(&line))
     })
@@ -85,19 +86,15 @@ fn check(page: &str) -> Vec<String> {
 
 #[test]
 fn every_console_block_does_as_it_shows() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages =
-        docs.chain([root.join("README.md")]).filter(|path| path.extension() == Some("md".as_ref()));
     let problems: Vec<String> = std::thread::scope(|scope| {
         let run = |path: std::path::PathBuf| {
-            let problems = check(&std::fs::read_to_string(&path).unwrap_or_default());
+            let problems = check(&std::fs::read_to_string(&path).unwrap());
             problems
                 .iter()
                 .map(|problem| format!("{}: {problem}", path.display()))
                 .collect::<Vec<_>>()
         };
-        let runs: Vec<_> = pages.map(|path| scope.spawn(move || run(path))).collect();
+        let runs: Vec<_> = pages().into_iter().map(|path| scope.spawn(move || run(path))).collect();
         runs.into_iter().flat_map(|run| run.join().unwrap()).collect()
     });
     assert!(problems.is_empty(), "{}", problems.join("\n"));

@@ -11,6 +11,7 @@ mod journey;
 mod keys;
 mod kinds;
 mod manners;
+mod manual;
 mod recall;
 mod shell;
 mod transfer;
