@@ -1,4 +1,4 @@
-//! Time and randomness, passed in so that a test can own them.
+//! Time and randomness, passed in so that a test can control them.
 #![expect(clippy::disallowed_methods, reason = "this is their one real source")]
 
 use std::io;

@@ -1,20 +1,14 @@
-//! The one trait that the engine sees, so that a bucket can stand in for a folder.
+//! The storage interface that the engine uses. A folder and a bucket each implement it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use crate::{
-    Error, Hash, Head, Identity, Location, PartitionId, PendingRecord, Record, Result, Salvage, Seq,
+    Bytes, Error, Guard, Hash, Head, Identity, Location, PartitionId, PendingRecord, Record,
+    Result, Salvage, Segment, Seq,
 };
-
-/// Immutable bytes, mapped or in memory, with no promised alignment. They hold no descriptor.
-pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
-
-/// Holds a lock until it is dropped.
-pub type Guard = Box<dyn Send + Sync>;
 
 /// What can be locked. A thread holds one partition at a time, and takes them in this order:
 /// the compactor, a partition, then the ledger or the settings.
@@ -26,7 +20,7 @@ pub enum Lock {
     Partition(PartitionId),
 }
 
-/// A set of markers. A marker is a short label of ASCII letters, digits and `-`.
+/// A marker folder. A marker is an empty file, whose name is ASCII letters, digits and `-`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MarkerDir {
     /// Partitions with work for the compaction thread. A power cut may lose these.
@@ -53,17 +47,6 @@ impl MarkerDir {
         }
         Err(Error::Invalid("a marker is 1 to 200 ASCII letters, digits and hyphens".into()))
     }
-}
-
-/// A run of whole frames. Only the last of a log grows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Segment {
-    /// Its place in the log, from 1.
-    pub number: u32,
-    /// Its first record.
-    pub first: Seq,
-    /// Changes when the segment is rewritten, and is never used for other contents.
-    pub version: u64,
 }
 
 /// Something that verification or recovery found.
@@ -123,7 +106,7 @@ pub struct Usage {
 /// need the partition's lock. A back end whose locks only exclude this process stays correct,
 /// because every change is conditional on the head.
 pub trait Backend: Send + Sync {
-    /// Which store this is.
+    /// The store's identity, from its FORMAT file.
     fn identity(&self) -> &Identity;
 
     /// Whether the store is encrypted and was opened without its keys.
@@ -141,8 +124,8 @@ pub trait Backend: Send + Sync {
     /// Every partition but the ledger and the settings, in ascending order.
     fn list(&self) -> Result<Vec<PartitionId>>;
 
-    /// Takes a lock, or fails with `Busy` after `wait`. A partition's lock also recovers nothing
-    /// and reads nothing, so it works on a damaged or dropped partition.
+    /// Takes a lock, or fails with `Busy` after `wait`. It does not read the partition, so it works
+    /// on a damaged or dropped one.
     fn lock(&self, lock: Lock, wait: Duration) -> Result<Guard>;
 
     /// The last acknowledged record. It is cheap and takes no lock. After a power cut it may lag
@@ -153,8 +136,8 @@ pub trait Backend: Send + Sync {
     /// nothing to do, and runs before every commit. A read-only back end recovers in memory.
     fn recover(&self, partition: PartitionId) -> Result<Head>;
 
-    /// The head as last seen, where asking for it would cost a request. It may be out of date, so
-    /// it serves only as what `append` expects.
+    /// The cached head, for a back end where reading it costs a request. It may be out of date, so
+    /// use it only as `append`'s `expected`.
     fn presumed_head(&self, _partition: PartitionId) -> Option<Head> {
         None
     }
@@ -169,9 +152,9 @@ pub trait Backend: Send + Sync {
     /// Single records, in the order asked, each checked against its commitment.
     fn fetch(&self, head: &Head, wanted: &[(Seq, Location)]) -> Result<Vec<Record>>;
 
-    /// *Locked.* Commits the drafts whole, as one frame, if the head is still `expected`.
-    /// The frame may start a new segment. Returns the new head and the records as a read would.
-    fn append(&self, expected: &Head, drafts: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)>;
+    /// *Locked.* Commits the records atomically, as one frame, if the head is still `expected`. The
+    /// frame may start a new segment. Returns the new head and the records as a read would.
+    fn append(&self, expected: &Head, pending: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)>;
 
     /// *Locked.* Removes the bodies of these records, the index files of their segments, and any
     /// temporary files. It is idempotent, and works on a full disk. Returns the new head.
@@ -182,7 +165,8 @@ pub trait Backend: Send + Sync {
     fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()>;
 
     /// Runs `erase` once. If a call that it makes on this thread finds the disk full, the call
-    /// draws on the room that the store keeps aside. Ordinary commits first take that room back.
+    /// frees the reserve, which is disk space kept for erasures. Other commits refill the reserve
+    /// first.
     fn with_reserve(&self, erase: &mut dyn FnMut());
 
     /// The index file that was published for this version of a sealed segment, unvalidated.
@@ -195,17 +179,17 @@ pub trait Backend: Send + Sync {
     fn drop_indexes(&self, partition: PartitionId) -> Result<()>;
 
     /// Sets a marker. It is cheap if the marker is already there.
-    fn mark(&self, board: MarkerDir, label: &str) -> Result<()>;
+    fn mark(&self, marker_dir: MarkerDir, label: &str) -> Result<()>;
 
     /// Removes a marker, if it is there.
-    fn unmark(&self, board: MarkerDir, label: &str) -> Result<()>;
+    fn unmark(&self, marker_dir: MarkerDir, label: &str) -> Result<()>;
 
-    /// A board's markers, in ascending order.
-    fn marks(&self, board: MarkerDir) -> Result<Vec<String>>;
+    /// A folder's markers, in ascending order.
+    fn marks(&self, marker_dir: MarkerDir) -> Result<Vec<String>>;
 
-    /// A board's markers that sort no later than `last`, in ascending order.
-    fn marks_up_to(&self, board: MarkerDir, last: &str) -> Result<Vec<String>> {
-        Ok(self.marks(board)?.into_iter().take_while(|label| label.as_str() <= last).collect())
+    /// A folder's markers that sort no later than `last`, in ascending order.
+    fn marks_up_to(&self, marker_dir: MarkerDir, last: &str) -> Result<Vec<String>> {
+        Ok(self.marks(marker_dir)?.into_iter().take_while(|label| label.as_str() <= last).collect())
     }
 
     /// The chain hash as it stood after `seq`, if the log is that long.
@@ -227,7 +211,7 @@ pub trait Backend: Send + Sync {
 
     /// *Locked.* Rewrites a damaged log with all that can be read of it, and restores its name.
     /// Sequence numbers stay; the chain changes from the first lost skeleton on. `name` is needed
-    /// only if record 1 is lost. It is idempotent, and leaves a sound log as it is.
+    /// only if record 1 is lost. It is idempotent, and leaves an undamaged log as it is.
     fn salvage(&self, partition: PartitionId, name: Option<&str>) -> Result<Salvage>;
 
     /// Removes half-made and half-dropped partitions and names without a partition, and restores
@@ -237,7 +221,7 @@ pub trait Backend: Send + Sync {
     /// A segment up to `head` as it is stored, checked against its frames and the chain.
     fn segment_bytes(&self, head: &Head, segment: u32) -> Result<Vec<u8>>;
 
-    /// What stands for each partition's name in the store. It needs no key.
+    /// Each partition's alias: the keyed hash of its name. It needs no key.
     fn aliases(&self) -> Result<HashMap<PartitionId, String>>;
 
     /// Stores a whole log, from another back end's `segment_bytes`, in a store opened with

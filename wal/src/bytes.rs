@@ -1,4 +1,4 @@
-//! Integers, checksums and hexadecimal, as every file of a store spells them.
+//! How integers, checksums and hexadecimal are encoded in every file of a store.
 
 use crate::PartitionId;
 

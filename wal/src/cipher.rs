@@ -1,4 +1,4 @@
-//! How one partition's bodies and index files are stored: as they are, or sealed by its key.
+//! How one partition's bodies and index files are stored: as they are, or encrypted by its key.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -7,15 +7,15 @@ use crate::{Bytes, Options, Result, Segment, Seq};
 #[cfg(feature = "encryption")]
 use crate::{PartitionId, keys::Key};
 
-/// Seals and opens what one partition stores.
+/// Encrypts and decrypts what one partition stores.
 #[derive(Clone)]
 pub(crate) enum Cipher {
     Plain,
     #[cfg(feature = "encryption")]
-    Sealed(PartitionId, Key),
+    Encrypted(PartitionId, Key),
 }
 
-/// Where sealed bytes belong. They open nowhere else.
+/// Where encrypted bytes belong. It is authenticated, so they do not decrypt anywhere else.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "encryption"), expect(dead_code))]
 pub(crate) enum Position {
@@ -39,7 +39,7 @@ impl Position {
 
 #[cfg_attr(not(feature = "encryption"), expect(unused_variables))]
 impl Cipher {
-    pub fn seal<'a>(
+    pub fn encrypt<'a>(
         &self,
         position: Position,
         plain: &'a [u8],
@@ -48,26 +48,26 @@ impl Cipher {
         match self {
             Self::Plain => Ok(plain.into()),
             #[cfg(feature = "encryption")]
-            Self::Sealed(partition, key) => {
-                Ok(key.seal(options.random_bytes()?, &position.context(*partition), plain)?.into())
-            }
+            Self::Encrypted(partition, key) => Ok(key
+                .encrypt(options.random_bytes()?, &position.context(*partition), plain)?
+                .into()),
         }
     }
 
-    /// A plain index file stays mapped, and a sealed one is decrypted into memory.
+    /// A plain index file stays mapped, and an encrypted one is decrypted into memory.
     pub fn open_index(&self, segment: &Segment, stored: Bytes) -> Option<Bytes> {
-        match self.open(Position::Index(*segment), (*stored).as_ref())? {
+        match self.decrypt(Position::Index(*segment), (*stored).as_ref())? {
             Cow::Borrowed(_) => Some(stored),
             Cow::Owned(plain) => Some(Arc::new(plain)),
         }
     }
 
-    pub fn open<'a>(&self, position: Position, stored: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+    pub fn decrypt<'a>(&self, position: Position, stored: &'a [u8]) -> Option<Cow<'a, [u8]>> {
         match self {
             Self::Plain => Some(stored.into()),
             #[cfg(feature = "encryption")]
-            Self::Sealed(partition, key) => {
-                key.open(&position.context(*partition), stored).map(Cow::Owned)
+            Self::Encrypted(partition, key) => {
+                key.decrypt(&position.context(*partition), stored).map(Cow::Owned)
             }
         }
     }

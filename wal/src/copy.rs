@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::bytes::{Reader, checked, with_checksum};
 use crate::cipher::Cipher;
-use crate::source::Source;
+use crate::source::SegmentSource;
 use crate::{
     Backend, Error, FORMAT_VERSION, Head, Lock, MarkerDir, PartitionId, Record, Result, head,
 };
@@ -13,7 +13,7 @@ use crate::{
 const WAIT: Duration = Duration::from_secs(60);
 const LEDGER_MAGIC: &[u8] = b"mnemolog ledger\n";
 
-/// What a copy took.
+/// How much was copied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Copied {
     /// Users' partitions.
@@ -25,8 +25,8 @@ pub struct Copied {
 /// Copies a live store into one opened with [`copy_of`](crate::Options::copy_of), checking every
 /// frame on the way. Index files and keys stay behind. The caller then calls `finish_copy`.
 ///
-/// Each log is copied as it stood at one moment. The ledger goes last, so it names every erasure
-/// that the copy shows any sign of, and may name records that are later than a log's copy.
+/// Each log is copied as it was at one moment. The ledger goes last, so it has every erasure that
+/// any copied log shows. It may also name records that are newer than a log's copy.
 pub fn copy(from: &dyn Backend, to: &dyn Backend) -> Result<Copied> {
     if from.identity() != to.identity() {
         return Err(Error::Invalid("the destination was not made as a copy of this store".into()));
@@ -35,7 +35,7 @@ pub fn copy(from: &dyn Backend, to: &dyn Backend) -> Result<Copied> {
     let (partitions, aliases) = (from.list()?, from.aliases()?);
     for partition in partitions {
         let copy_named = || {
-            steadily(from, partition, |head| {
+            with_stable_head(from, partition, |head| {
                 let alias = aliases.get(&partition).ok_or_else(|| Error::Corrupt {
                     file: format!("partition {partition}"),
                     offset: 0,
@@ -54,19 +54,20 @@ pub fn copy(from: &dyn Backend, to: &dyn Backend) -> Result<Copied> {
             Err(error) => return Err(error),
         }
     }
-    for board in [MarkerDir::Inbox, MarkerDir::Erasing, MarkerDir::Due] {
-        from.marks(board)?.iter().try_for_each(|label| to.mark(board, label))?;
+    for marker_dir in [MarkerDir::Inbox, MarkerDir::Erasing, MarkerDir::Due] {
+        from.marks(marker_dir)?.iter().try_for_each(|label| to.mark(marker_dir, label))?;
     }
     for partition in [PartitionId::SETTINGS, PartitionId::LEDGER] {
-        steadily(from, partition, |head| {
+        with_stable_head(from, partition, |head| {
             to.install(head, None, &mut |number| from.segment_bytes(head, number))
         })?;
     }
     Ok(copied)
 }
 
-/// Runs `read` on a log's head while writers go on. If a purge overtakes it, holds them off.
-fn steadily<T>(
+/// Runs `read` on a log's head without blocking writers. If a purge changes the log meanwhile, it
+/// tries again while holding the lock.
+fn with_stable_head<T>(
     from: &dyn Backend,
     partition: PartitionId,
     read: impl Fn(&Head) -> Result<T>,
@@ -75,7 +76,7 @@ fn steadily<T>(
     for attempt in 0..ATTEMPTS {
         let guard = from.lock(Lock::Partition(partition), WAIT)?;
         let head = from.recover(partition)?;
-        let _held = (attempt > 0).then_some(guard);
+        let _guard = (attempt > 0).then_some(guard);
         match read(&head) {
             Err(Error::Stale) => {}
             other => return other,
@@ -95,7 +96,7 @@ pub struct Ledger {
 impl Ledger {
     /// A store's ledger as it is now.
     pub fn of(backend: &dyn Backend) -> Result<Self> {
-        steadily(backend, PartitionId::LEDGER, |head| {
+        with_stable_head(backend, PartitionId::LEDGER, |head| {
             let segments = (1..=head.segment).map(|number| backend.segment_bytes(head, number));
             Ok(Self {
                 store: backend.identity().id,
@@ -166,21 +167,21 @@ impl Ledger {
         if self.store != to.identity().id {
             return Err(Error::Invalid("the ledger belongs to another store".into()));
         }
-        let held = to.head(PartitionId::LEDGER)?;
-        let shared = held.seq.min(self.head.seq);
-        if to.chain_at(&held, shared)? != self.chain_at(&self.head, shared)? {
+        let existing = to.head(PartitionId::LEDGER)?;
+        let shared = existing.seq.min(self.head.seq);
+        if to.chain_at(&existing, shared)? != self.chain_at(&self.head, shared)? {
             return Err(Error::Invalid(
                 "the ledger does not continue the one in the backup".into(),
             ));
         }
-        if held.seq >= self.head.seq {
+        if existing.seq >= self.head.seq {
             return Ok(());
         }
         to.install(&self.head, None, &mut |number| self.range(number, 0..u32::MAX))
     }
 }
 
-impl Source for Ledger {
+impl SegmentSource for Ledger {
     fn partition(&self) -> PartitionId {
         PartitionId::LEDGER
     }

@@ -4,26 +4,28 @@ use crate::bytes::{Reader, checked, checksum, put_varint};
 use crate::cipher::{Cipher, Position};
 use crate::{Error, Hash, Links, Location, PartitionId, Record, Result, Seq};
 
-/// The length of the random salt that opens a body.
+/// The length of the random salt at the start of a body.
 pub(crate) const SALT: usize = 16;
 
 /// No entry is shorter than this.
-pub(crate) const SHORTEST: usize = 50;
+pub(crate) const MIN_BYTES: usize = 50;
 
-/// What is wrong with a body that passes its checksum, and so is more likely under another key.
+/// The error for a body that passes its checksum but does not decrypt. The key is probably wrong.
 pub(crate) const UNDECRYPTABLE: &str = "a record's body does not decrypt";
 
-// The state byte lies outside the checksum, so that one byte, which cannot tear, erases a body in
-// place. Its two values differ in four bits, and neither is what a hole in a file reads as.
+// The checksum leaves out the state byte, so that writing that one byte, which cannot tear, erases
+// a body in place. The two values differ in four bits, and neither is the zero that a hole reads
+// as.
 const PRESENT: u8 = 0x3c;
 pub(crate) const ERASED: u8 = 0x5a;
 
-// An entry's checksum is mixed with its sequence number in a way that can be undone, so that
-// salvage can place an entry that it finds alone. The odd factor sends a damaged one far away.
-const SPREAD: u32 = 0x9e37_79b1;
-const UNSPREAD: u32 = 0x0e8b_2f51;
+// An entry's checksum is XORed with its sequence number times an odd factor. That can be inverted,
+// so salvage can recover the number of an entry that it finds alone. Damage gives a number far from
+// the true one.
+const SEQ_FACTOR: u32 = 0x9e37_79b1;
+const SEQ_FACTOR_INVERSE: u32 = 0x0e8b_2f51;
 
-/// A record as it lies in a segment, with its checksums checked but its body unopened.
+/// A record as stored in a segment. Its checksums are checked, but its body is not decrypted.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     pub seq: Seq,
@@ -31,13 +33,14 @@ pub(crate) struct Entry<'a> {
     /// Kind, time, links and commitment: what the chain covers.
     pub skeleton: &'a [u8],
     pub body: Body<'a>,
-    /// All that follows the state byte. After an erasure in place, zeros.
-    pub room: &'a [u8],
+    /// The stored body and its checksum, which follow the state byte. Zeros after an erasure in
+    /// place.
+    pub body_area: &'a [u8],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Body<'a> {
-    /// Salt and payload, sealed if the store is encrypted.
+    /// Salt and payload, encrypted if the store is.
     Present(&'a [u8]),
     Erased,
     Damaged,
@@ -62,27 +65,31 @@ impl<'a> Entry<'a> {
         }
         reader.take(32)?;
         let skeleton = so_far(&reader);
-        let room_len = reader.varint()?;
+        let body_len = reader.varint()?;
         let summed = so_far(&reader);
         let (sum, state) = (reader.u32()?, reader.u8()?);
-        let room = reader.take(room_len as usize)?;
+        let body_area = reader.take(body_len as usize)?;
         let body = match state {
-            PRESENT => checked(partition, room).map_or(Body::Damaged, |body| Body::Present(body.0)),
+            PRESENT => {
+                checked(partition, body_area).map_or(Body::Damaged, |body| Body::Present(body.0))
+            }
             ERASED => Body::Erased,
             _ => Body::Damaged,
         };
         let location = Location { segment, offset, len: so_far(&reader).len().try_into().ok()? };
-        let seq = Seq((sum ^ checksum(partition, summed)).wrapping_mul(UNSPREAD));
-        Some(Self { seq, location, skeleton, body, room })
+        let seq = Seq((sum ^ checksum(partition, summed)).wrapping_mul(SEQ_FACTOR_INVERSE));
+        Some(Self { seq, location, skeleton, body, body_area })
     }
 
-    /// Where the state byte lies in the segment. The room follows it.
+    /// Where the state byte lies in the segment. The body follows it.
     pub fn state_offset(&self) -> u64 {
-        u64::from(self.location.offset) + u64::from(self.location.len) - self.room.len() as u64 - 1
+        u64::from(self.location.offset) + u64::from(self.location.len)
+            - self.body_area.len() as u64
+            - 1
     }
 
     /// The record without its payload.
-    pub fn outline(&self) -> Option<Record> {
+    pub fn without_payload(&self) -> Option<Record> {
         let mut reader = Reader(self.skeleton);
         let (kind, recorded) = (reader.u8()?, i64::from_le_bytes(reader.array()?));
         let mut list = || read_links(&mut reader, self.seq);
@@ -93,15 +100,15 @@ impl<'a> Entry<'a> {
 
     /// The record, with its payload checked against the commitment; or what is wrong with it.
     pub fn open(&self, cipher: &Cipher) -> std::result::Result<Record, &'static str> {
-        let mut record = self.outline().ok_or("a record links to one before the first")?;
+        let mut record = self.without_payload().ok_or("a record links to one before the first")?;
         let stored = match self.body {
             Body::Present(stored) => stored,
             Body::Erased => return Ok(record),
             Body::Damaged => return Err("a record's body fails its checksum"),
         };
-        let body = cipher.open(Position::Body(self.seq), stored).ok_or(UNDECRYPTABLE)?;
+        let body = cipher.decrypt(Position::Body(self.seq), stored).ok_or(UNDECRYPTABLE)?;
         let (salt, payload) = body.split_first_chunk().ok_or("a record's body has no salt")?;
-        if commit_to(salt, payload) != record.commitment {
+        if commitment_of(salt, payload) != record.commitment {
             return Err("a record's body does not match its commitment");
         }
         record.payload = Some(payload.to_vec());
@@ -110,7 +117,7 @@ impl<'a> Entry<'a> {
 }
 
 /// BLAKE3 of the payload, keyed by the salt.
-pub(crate) fn commit_to(salt: &[u8; SALT], payload: &[u8]) -> Hash {
+pub(crate) fn commitment_of(salt: &[u8; SALT], payload: &[u8]) -> Hash {
     let mut key = [0; 32];
     key[..SALT].copy_from_slice(salt);
     blake3::keyed_hash(&key, payload).into()
@@ -122,7 +129,7 @@ pub(crate) fn chain_start(partition: PartitionId) -> Hash {
 }
 
 /// The chain after one more skeleton.
-pub(crate) fn chain_on(chain: &Hash, seq: Seq, skeleton: &[u8]) -> Hash {
+pub(crate) fn extend_chain(chain: &Hash, seq: Seq, skeleton: &[u8]) -> Hash {
     blake3::Hasher::new_keyed(chain).update(&seq.0.to_le_bytes()).update(skeleton).finalize().into()
 }
 
@@ -169,7 +176,7 @@ pub(crate) fn put_entry(
     let start = out.len();
     out.extend_from_slice(skeleton);
     put_varint(out, body.map_or(0, |body| body.len() as u32 + 4));
-    let sum = checksum(partition, &out[start..]) ^ seq.0.wrapping_mul(SPREAD);
+    let sum = checksum(partition, &out[start..]) ^ seq.0.wrapping_mul(SEQ_FACTOR);
     out.extend(sum.to_le_bytes());
     out.push(if body.is_some() { PRESENT } else { ERASED });
     if let Some(body) = body {

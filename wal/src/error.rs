@@ -1,5 +1,6 @@
 //! What can go wrong, sorted by what the caller should do next.
 
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
@@ -22,14 +23,14 @@ pub enum Error {
     #[error("{0}")]
     Busy(String),
     /// The storage failed, and nothing was committed.
-    #[error("{0}")]
-    Unavailable(String),
+    #[error(transparent)]
+    Unavailable(Failure),
     /// There is no room, and nothing was committed.
-    #[error("{0}")]
-    StorageFull(String),
+    #[error(transparent)]
+    StorageFull(Failure),
     /// The commit may or may not have landed.
-    #[error("{0}")]
-    OutcomeUnknown(String),
+    #[error(transparent)]
+    OutcomeUnknown(Failure),
     /// Stored bytes are damaged.
     #[error("{file} is damaged at byte {offset}: {cause}")]
     Corrupt {
@@ -52,6 +53,38 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Wraps an error that came when a commit may already have been stored.
+    pub(crate) fn outcome_unknown(self) -> Self {
+        Self::OutcomeUnknown(Failure::new("the commit may or may not have landed", self))
+    }
+}
+
+/// The message of a storage failure, and the error that caused it, if there was one.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    message: String,
+    source: Option<Box<dyn std::error::Error + Send + Sync>>,
+}
+
+impl Failure {
+    /// A failure whose message is `context: source`.
+    pub(crate) fn new(
+        context: impl Display,
+        source: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        let source = source.into();
+        Self { message: format!("{context}: {source}"), source: Some(source) }
+    }
+}
+
+impl From<&str> for Failure {
+    fn from(message: &str) -> Self {
+        Self { message: message.into(), source: None }
+    }
+}
+
 /// Sorts a file system's error by what the caller should do, and says which file it concerns.
 pub(crate) trait At<T> {
     fn at(self, path: &Path) -> Result<T>;
@@ -60,12 +93,11 @@ pub(crate) trait At<T> {
 impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-        self.map_err(|error| {
-            let message = format!("{}: {error}", path.display());
-            match error.kind() {
-                StorageFull | QuotaExceeded | FileTooLarge => Error::StorageFull(message),
-                _ => Error::Unavailable(message),
+        self.map_err(|error| match error.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => {
+                Error::StorageFull(Failure::new(path.display(), error))
             }
+            _ => Error::Unavailable(Failure::new(path.display(), error)),
         })
     }
 }

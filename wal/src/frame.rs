@@ -8,8 +8,8 @@ use crate::{Error, Head, Location, Options, PartitionId, PendingRecord, Record, 
 /// Length, first sequence number and checksum.
 pub(crate) const HEADER: usize = 12;
 
-/// With segments no longer than this either, every offset fits in 32 bits.
-pub(crate) const LONGEST: usize = 1 << 30;
+/// The limit on a commit, and on the size at which a segment is sealed. So offsets fit in 32 bits.
+pub(crate) const MAX_BYTES: usize = 1 << 30;
 
 /// Where in a segment something is wrong, and what.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,7 @@ pub(crate) fn parse<'a>(head: &Head, bytes: &'a [u8]) -> std::result::Result<Fra
         }
         rest = &rest[entry.location.len as usize..];
         end.seq = entry.seq;
-        end.chain = entry::chain_on(&end.chain, entry.seq, entry.skeleton);
+        end.chain = entry::extend_chain(&end.chain, entry.seq, entry.skeleton);
         end.offset += entry.location.len;
         entries.push(entry);
     }
@@ -102,14 +102,14 @@ impl<'a> Builder<'a> {
     pub fn push(&mut self, skeleton: &[u8], body: Option<&[u8]>) -> Result<Location> {
         let (seq, before) = (self.next()?, self.out.len());
         let len = skeleton.len() + body.map_or(0, <[u8]>::len);
-        if (self.head.offset as usize).saturating_add(len) > 3 * LONGEST {
+        if (self.head.offset as usize).saturating_add(len) > 3 * MAX_BYTES {
             return Err(Error::Invalid("a segment can hold at most 3 GiB".into()));
         }
         entry::put_entry(self.out, self.head.partition, seq, skeleton, body);
         let len = (self.out.len() - before) as u32;
         let location = Location { segment: self.head.segment, offset: self.head.offset, len };
         self.head.seq = seq;
-        self.head.chain = entry::chain_on(&self.head.chain, seq, skeleton);
+        self.head.chain = entry::extend_chain(&self.head.chain, seq, skeleton);
         self.head.offset += len;
         Ok(location)
     }
@@ -125,34 +125,35 @@ impl<'a> Builder<'a> {
 }
 
 /// Refuses what a caller may not commit.
-pub(crate) fn admit(drafts: &[PendingRecord]) -> Result<()> {
-    if drafts.iter().any(|draft| matches!(draft.kind, Record::NAME | Record::LOST)) {
+pub(crate) fn validate(pending: &[PendingRecord]) -> Result<()> {
+    if pending.iter().any(|record| matches!(record.kind, Record::NAME | Record::LOST)) {
         return Err(Error::Invalid("record kinds 0 and 255 belong to the log".into()));
     }
-    if drafts.iter().map(|draft| draft.payload.len()).sum::<usize>() > LONGEST {
+    if pending.iter().map(|record| record.payload.len()).sum::<usize>() > MAX_BYTES {
         return Err(Error::Invalid("one commit can hold at most 1 GiB".into()));
     }
     Ok(())
 }
 
-/// Stamps, salts and seals drafts, and appends them to `out` as the frame that follows `head`.
+/// Gives the records a time and a salt, encrypts them, and appends them to `out` as the frame that
+/// follows `head`.
 pub(crate) fn encode(
     out: &mut Vec<u8>,
     head: &Head,
-    drafts: Vec<PendingRecord>,
+    pending: Vec<PendingRecord>,
     cipher: &Cipher,
     options: &Options,
 ) -> Result<(Head, Vec<Record>)> {
-    let mut salts = vec![[0; SALT]; drafts.len()];
+    let mut salts = vec![[0; SALT]; pending.len()];
     options.fill_random(salts.as_flattened_mut())?;
     let recorded = options.clock.now();
-    out.reserve(HEADER + drafts.iter().map(|draft| draft.payload.len() + 128).sum::<usize>());
+    out.reserve(HEADER + pending.iter().map(|record| record.payload.len() + 128).sum::<usize>());
     let mut frame = Builder::new(out, head);
-    let mut records = Vec::with_capacity(drafts.len());
-    for (PendingRecord { kind, links, payload }, salt) in drafts.into_iter().zip(&salts) {
-        let (seq, commitment) = (frame.next()?, entry::commit_to(salt, &payload));
+    let mut records = Vec::with_capacity(pending.len());
+    for (PendingRecord { kind, links, payload }, salt) in pending.into_iter().zip(&salts) {
+        let (seq, commitment) = (frame.next()?, entry::commitment_of(salt, &payload));
         let salted = [&salt[..], &payload].concat();
-        let body = cipher.seal(Position::Body(seq), &salted, options)?;
+        let body = cipher.encrypt(Position::Body(seq), &salted, options)?;
         let (location, payload) = (Location::default(), Some(payload));
         let mut record = Record { seq, recorded, kind, links, commitment, location, payload };
         record.location = frame.push(&entry::skeleton_of(&record)?, Some(&body))?;

@@ -2,9 +2,14 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Bytes, Guard};
+/// Immutable bytes, mapped or in memory, with no promised alignment. They hold no descriptor.
+pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+/// Holds a lock until it is dropped.
+pub type Guard = Box<dyn Send + Sync>;
 
 /// How a file is opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +111,7 @@ impl dyn Fs + '_ {
         let result =
             self.write_synced(temporary, parts).and_then(|()| self.rename(temporary, path));
         if result.is_err() {
-            // On a full disk the room matters. If this fails too, the next purge removes the file.
+            // Frees space on a full disk. If this fails too, the next purge removes the file.
             let _ = self.remove_file(temporary);
         }
         result
@@ -121,7 +126,7 @@ impl dyn Fs + '_ {
         }
         self.create_dir(path)?;
         match self.sync_dir(parent) {
-            // A folder can be ours while its parent cannot be read.
+            // We may own the folder but have no right to read its parent.
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
             other => other,
         }

@@ -27,7 +27,7 @@ pub fn fuzz(data: &[u8]) {
     let _ = frame::parse_any(&segment::empty(partition), data);
     // An entry's checksum gives its sequence number, so any bytes get as far as its links.
     let _ = Entry::parse(partition, data, 1, 0)
-        .map(|entry| (entry.outline(), entry.open(&Cipher::Plain)));
+        .map(|entry| (entry.without_payload(), entry.open(&Cipher::Plain)));
     #[cfg(feature = "s3")]
     crate::bucket::fuzz(data);
     if let Err(error) = damage_a_log(data) {
@@ -47,12 +47,12 @@ fn damage_a_log(edits: &[u8]) -> Result<()> {
     let store = crate::open(Path::new("/store"), options)?;
     let partition = store.create("ana")?;
     for count in [1, 3, 2, 1, 1] {
-        let draft = PendingRecord {
+        let record = PendingRecord {
             kind: 1,
             links: Links { cites: vec![Seq(1)], ..Links::default() },
             payload: vec![count; 20],
         };
-        store.append(&store.recover(partition)?, vec![draft; count.into()])?;
+        store.append(&store.recover(partition)?, vec![record; count.into()])?;
     }
     let written = read_all(&*store, partition)?;
 
@@ -73,7 +73,7 @@ fn damage_a_log(edits: &[u8]) -> Result<()> {
         assert!(fs.overwrite(path, bytes).is_ok());
     }
 
-    let genuine = |records: &[Record]| {
+    let assert_written = |records: &[Record]| {
         let mut with_bodies = records.iter().filter(|record| record.payload.is_some());
         assert!(with_bodies.all(|record| {
             written.get(record.seq.0 as usize - 1).is_some_and(|was| was.payload == record.payload)
@@ -82,10 +82,10 @@ fn damage_a_log(edits: &[u8]) -> Result<()> {
     store.verify(partition)?;
     match read_all(&*store, partition) {
         Err(Error::Corrupt { .. }) => {}
-        other => genuine(&other?),
+        other => assert_written(&other?),
     }
     store.salvage(partition, Some("ana"))?;
-    genuine(&read_all(&*store, partition)?);
+    assert_written(&read_all(&*store, partition)?);
     Ok(())
 }
 

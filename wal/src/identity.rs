@@ -9,9 +9,9 @@ use crate::{Error, Result};
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The longest name of a partition, in bytes.
-pub(crate) const LONGEST_NAME: usize = 2048;
+pub(crate) const MAX_NAME_BYTES: usize = 2048;
 
-/// What makes a store that store. Its backups have the same.
+/// A store's id and encryption settings. Its backups have the same.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Identity {
     /// Random, and chosen when the store was made.
@@ -69,9 +69,9 @@ impl Identity {
 
 /// Refuses a name that a partition cannot have.
 pub(crate) fn check_name(name: &str) -> Result<()> {
-    if name.len() > LONGEST_NAME {
+    if name.len() > MAX_NAME_BYTES {
         return Err(Error::Invalid(format!(
-            "a partition's name can have at most {LONGEST_NAME} bytes"
+            "a partition's name can have at most {MAX_NAME_BYTES} bytes"
         )));
     }
     Ok(())

@@ -18,6 +18,8 @@ mod fuzz;
 mod head;
 mod identity;
 #[cfg(feature = "encryption")]
+mod keyring;
+#[cfg(feature = "encryption")]
 mod keys;
 mod local;
 mod mapping;
@@ -33,19 +35,21 @@ mod vault;
 mod verify;
 
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
-pub use backend::{Backend, Bytes, Finding, Guard, Lock, MarkerDir, Segment, Usage};
+pub use backend::{Backend, Finding, Lock, MarkerDir, Usage};
 #[cfg(feature = "s3")]
 pub use bucket::{Bucket, Lease, Overdue, Service, Tuning};
 pub use copy::{Copied, Ledger, copy};
-pub use error::{Error, Result};
-pub use fs::{Access, File, Fs};
+pub use error::{Error, Failure, Result};
+pub use fs::{Access, Bytes, File, Fs, Guard};
 pub use identity::{FORMAT_VERSION, Identity};
 #[cfg(feature = "encryption")]
-pub use keys::{Key, KeyStore, Keyring};
+pub use keyring::Keyring;
+#[cfg(feature = "encryption")]
+pub use keys::{Key, KeyStore};
 pub use local::open;
 pub use options::Options;
 pub use os_fs::OsFs;
-pub use record::{Hash, Head, Links, Location, PartitionId, PendingRecord, Record, Seq};
+pub use record::{Hash, Head, Links, Location, PartitionId, PendingRecord, Record, Segment, Seq};
 pub use salvage::Salvage;
 #[cfg(feature = "simulation")]
 pub use {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::{Clock, Error, Fs, Identity, OsFs, Random, Result, SystemClock, SystemRandom};
+use crate::{Clock, Error, Failure, Fs, Identity, OsFs, Random, Result, SystemClock, SystemRandom};
 
 /// How to open a store.
 #[derive(Clone)]
 pub struct Options {
     /// The file system.
     pub fs: Arc<dyn Fs>,
-    /// Stamps records.
+    /// Gives each record its time.
     pub clock: Arc<dyn Clock>,
     /// Gives salts, ids and keys.
     pub random: Arc<dyn Random>,
@@ -46,9 +46,9 @@ impl Default for Options {
 
 impl Options {
     pub(crate) fn fill_random(&self, buffer: &mut [u8]) -> Result<()> {
-        self.random
-            .fill(buffer)
-            .map_err(|error| Error::Unavailable(format!("no random bytes could be had: {error}")))
+        self.random.fill(buffer).map_err(|error| {
+            Error::Unavailable(Failure::new("no random bytes could be had", error))
+        })
     }
 
     pub(crate) fn random_bytes<const N: usize>(&self) -> Result<[u8; N]> {
@@ -57,7 +57,7 @@ impl Options {
         Ok(bytes)
     }
 
-    pub(crate) fn writable(&self) -> Result<()> {
+    pub(crate) fn check_writable(&self) -> Result<()> {
         if self.read_only {
             Err(Error::Invalid("the store is open read-only".into()))
         } else {
@@ -65,16 +65,10 @@ impl Options {
         }
     }
 
-    pub(crate) fn copying(&self) -> Result<()> {
+    pub(crate) fn check_copying(&self) -> Result<()> {
         self.copy_of
             .as_ref()
             .map(drop)
             .ok_or_else(|| Error::Invalid("the store was not opened to receive a copy".into()))
-    }
-
-    /// Whether a commit at this offset starts a new segment.
-    pub(crate) fn seals_at(&self, offset: u32) -> bool {
-        offset > crate::segment::HEADER
-            && offset >= self.segment_bytes.min(crate::frame::LONGEST as u32)
     }
 }

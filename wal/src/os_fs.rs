@@ -9,7 +9,7 @@ use crate::fs::{Access, File, Fs, if_present};
 use crate::{Bytes, Guard, mapping};
 
 const FIRST_PAUSE: Duration = Duration::from_micros(50);
-const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+const MAX_PAUSE: Duration = Duration::from_millis(2);
 
 /// The operating system's file system.
 #[derive(Debug)]
@@ -76,13 +76,13 @@ impl Fs for OsFs {
                 Err(fs::TryLockError::WouldBlock) if start.elapsed() >= wait => return Ok(None),
                 Err(fs::TryLockError::WouldBlock) => thread::sleep(pause),
             }
-            pause = LONGEST_PAUSE.min(pause * 3 / 2);
+            pause = MAX_PAUSE.min(pause * 3 / 2);
         }
     }
 }
 
-/// A child of `fork` shares the descriptor. So the owner unlocks outright, since closing its copy
-/// would not, and the child never does.
+/// A file lock. A child of `fork` shares the descriptor, so closing it would not release the lock.
+/// The process that took the lock unlocks explicitly, and a child never does.
 struct Locked {
     file: fs::File,
     owner: u32,

@@ -1,4 +1,4 @@
-//! Records, and the names of places in a log.
+//! Records, and the types that say where they are in a log.
 
 use std::fmt;
 use std::str::FromStr;
@@ -51,7 +51,7 @@ impl FromStr for PartitionId {
 pub struct Links {
     /// What it derives from, in ascending order.
     pub cites: Vec<Seq>,
-    /// What its writer was shown besides, in ascending order.
+    /// What its writer was shown but did not cite, in ascending order.
     pub saw: Vec<Seq>,
     /// What it ends, in ascending order. Only an ended record may lack its body.
     pub ends: Vec<Seq>,
@@ -68,7 +68,7 @@ pub struct PendingRecord {
     pub payload: Vec<u8>,
 }
 
-/// Where a record lies. It holds until its segment's version changes.
+/// Where a record is stored. It is valid until its segment's version changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Location {
     /// The segment's number.
@@ -103,6 +103,17 @@ impl Record {
     pub const NAME: u8 = 0;
     /// The kind of what salvage puts in place of a record whose skeleton is lost. It has no body.
     pub const LOST: u8 = 255;
+}
+
+/// One file of a log: a header and whole frames. Only the last one grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// Its place in the log, from 1.
+    pub number: u32,
+    /// Its first record.
+    pub first: Seq,
+    /// Changes when the segment is rewritten, and is never used for other contents.
+    pub version: u64,
 }
 
 /// The last record known to be durable.

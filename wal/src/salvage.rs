@@ -6,7 +6,7 @@ use crate::cipher::{Cipher, Position};
 use crate::entry::{self, Body, Entry};
 use crate::frame::{self, Builder};
 use crate::segment::{self, Header};
-use crate::source::Source;
+use crate::source::SegmentSource;
 use crate::{Error, Head, Links, Location, Options, Record, Result, Seq};
 
 /// What salvaging a log did.
@@ -14,8 +14,8 @@ use crate::{Error, Head, Links, Location, Options, Record, Result, Seq};
 pub struct Salvage {
     /// The log's head now.
     pub head: Head,
-    /// The records that have no body and that no record ends, in ascending order. The caller must
-    /// commit one that does. Those whose skeleton is lost too have the kind [`Record::LOST`].
+    /// The records that have no body and no tombstone, in ascending order. The caller must commit a
+    /// tombstone for them. Those whose skeleton is lost too have the kind [`Record::LOST`].
     pub lost: Vec<Seq>,
     /// How many segments were rewritten.
     pub rewritten: u32,
@@ -25,15 +25,15 @@ pub struct Salvage {
 pub(crate) struct Salvager<'a, S> {
     pub log: &'a S,
     /// The last record known to have been acknowledged.
-    pub known: Seq,
+    pub acknowledged: Seq,
     pub last_segment: u32,
-    /// Stands in for a lost record 1.
+    /// The partition's name, to write again if record 1 is lost.
     pub name: Option<&'a str>,
     pub cipher: &'a Cipher,
     pub options: &'a Options,
 }
 
-impl<S: Source> Salvager<'_, S> {
+impl<S: SegmentSource> Salvager<'_, S> {
     /// Calls `replace` with each segment that has to change. The head returned has generation 0.
     pub fn run(&self, mut replace: impl FnMut(u32, Vec<u8>) -> Result<()>) -> Result<Salvage> {
         let mut head = segment::empty(self.log.partition());
@@ -46,14 +46,14 @@ impl<S: Source> Salvager<'_, S> {
             } else {
                 None
             };
-            let due = next
-                .map_or(if number == self.last_segment { self.known } else { Seq(0) }, |next| {
-                    next.start.seq
-                });
-            let due = due.max(Seq(start.partition.is_named().into()));
-            let (end, rebuilt, intact) = self.rebuild(&start, &bytes, due, &mut unended)?;
-            head = match sound_end(&start, &bytes) {
-                Some(sound) if intact && (sound.seq, sound.chain) == (end.seq, end.chain) => sound,
+            let min_last = next.map_or(
+                if number == self.last_segment { self.acknowledged } else { Seq(0) },
+                |next| next.start.seq,
+            );
+            let min_last = min_last.max(Seq(start.partition.is_named().into()));
+            let (end, rebuilt, intact) = self.rebuild(&start, &bytes, min_last, &mut unended)?;
+            head = match intact_end(&start, &bytes) {
+                Some(kept) if intact && (kept.seq, kept.chain) == (end.seq, end.chain) => kept,
                 _ => {
                     replace(number, rebuilt)?;
                     rewritten += 1;
@@ -64,16 +64,17 @@ impl<S: Source> Salvager<'_, S> {
         Ok(Salvage { head, lost: unended.into_iter().collect(), rewritten })
     }
 
-    /// A segment of all that can be read, up to `due` at least; and whether every body opened.
+    /// Builds a segment of every readable record, with placeholders for lost ones up to at least
+    /// `min_last`. Returns its end, its bytes, and whether no body was lost.
     fn rebuild(
         &self,
         start: &Head,
         bytes: &[u8],
-        due: Seq,
+        min_last: Seq,
         unended: &mut BTreeSet<Seq>,
     ) -> Result<(Head, Vec<u8>, bool)> {
-        let found = self.scavenge(start, bytes, due);
-        let last = found.last().map_or(due, |entry| entry.seq.max(due));
+        let found = self.find_entries(start, bytes, min_last);
+        let last = found.last().map_or(min_last, |entry| entry.seq.max(min_last));
         let mut out = segment::begin(start, self.options)?;
         if last <= start.seq {
             return Ok((*start, out, true));
@@ -83,7 +84,7 @@ impl<S: Source> Salvager<'_, S> {
         let (mut intact, mut recorded) = (true, 0);
         for seq in (start.seq.0 + 1..=last.0).map(Seq) {
             let entry = found.next_if(|entry| entry.seq == seq);
-            let body = entry.map(|entry| self.sound_body(entry)).transpose()?.flatten();
+            let body = entry.map(|entry| self.intact_body(entry)).transpose()?.flatten();
             intact &= body.is_some() || entry.is_some_and(|entry| entry.body == Body::Erased);
             if seq == Seq(1) && start.partition.is_named() && body.is_none() {
                 intact = false;
@@ -93,20 +94,22 @@ impl<S: Source> Salvager<'_, S> {
             if body.is_none() {
                 unended.insert(seq);
             }
-            if let Some((entry, record)) = entry.and_then(|entry| Some((entry, entry.outline()?))) {
+            if let Some((entry, record)) =
+                entry.and_then(|entry| Some((entry, entry.without_payload()?)))
+            {
                 recorded = record.recorded;
                 for ended in &record.links.ends {
                     unended.remove(ended);
                 }
                 frame.push(entry.skeleton, body)?;
             } else {
-                frame.push(&stand_in(seq, Record::LOST, recorded, [0; 32])?, None)?;
+                frame.push(&placeholder(seq, Record::LOST, recorded, [0; 32])?, None)?;
             }
         }
         Ok((frame.finish(), out, intact))
     }
 
-    fn sound_body<'b>(&self, entry: &Entry<'b>) -> Result<Option<&'b [u8]>> {
+    fn intact_body<'b>(&self, entry: &Entry<'b>) -> Result<Option<&'b [u8]>> {
         match (entry.body, entry.open(self.cipher)) {
             (Body::Present(body), Ok(_)) => Ok(Some(body)),
             (_, Err(entry::UNDECRYPTABLE)) => Err(Error::Invalid(format!(
@@ -125,27 +128,27 @@ impl<S: Source> Salvager<'_, S> {
         };
         let (name, salt) =
             (self.name.ok_or_else(unknown)?.as_bytes(), self.options.random_bytes()?);
-        let skeleton = stand_in(
+        let skeleton = placeholder(
             Seq(1),
             Record::NAME,
             self.options.clock.now(),
-            entry::commit_to(&salt, name),
+            entry::commitment_of(&salt, name),
         )?;
         let salted = [&salt[..], name].concat();
         frame
             .push(
                 &skeleton,
-                Some(&self.cipher.seal(Position::Body(Seq(1)), &salted, self.options)?),
+                Some(&self.cipher.encrypt(Position::Body(Seq(1)), &salted, self.options)?),
             )
             .map(drop)
     }
 
     /// Every entry that can be found, in order, trying each offset where the bytes are damaged.
-    fn scavenge<'b>(&self, start: &Head, bytes: &'b [u8], due: Seq) -> Vec<Entry<'b>> {
+    fn find_entries<'b>(&self, start: &Head, bytes: &'b [u8], min_last: Seq) -> Vec<Entry<'b>> {
         let mut found: Vec<Entry> = Vec::new();
         let (mut offset, mut in_whole_frames) = (segment::HEADER, 0);
-        let room = start.seq.0.saturating_add((bytes.len() / entry::SHORTEST) as u32);
-        let highest = Seq(room).max(due).max(self.known);
+        let last_that_fits = start.seq.0.saturating_add((bytes.len() / entry::MIN_BYTES) as u32);
+        let highest = Seq(last_that_fits).max(min_last).max(self.acknowledged);
         while let Some(rest) = bytes.get(offset as usize..).filter(|rest| !rest.is_empty()) {
             let last = found.last().map_or(start.seq, |entry| entry.seq);
             let frame = frame::parse_any(&Head { offset, ..*start }, rest);
@@ -155,27 +158,31 @@ impl<S: Source> Salvager<'_, S> {
                 in_whole_frames = found.len();
                 continue;
             }
-            // Random bytes parse as some record now and then, so one that skips ahead must have
-            // a sound body too.
+            // Random bytes parse as some record now and then, so one that skips ahead must have an
+            // intact body too.
             let entry =
                 Entry::parse(start.partition, rest, start.segment, offset).filter(|entry| {
-                    let sound = matches!(entry.body, Body::Present(_))
-                        || entry.body == Body::Erased && entry.room.iter().all(|byte| *byte == 0);
-                    entry.seq > last && (entry.seq.0 == last.0 + 1 || sound && entry.seq <= highest)
+                    let is_intact = matches!(entry.body, Body::Present(_))
+                        || entry.body == Body::Erased
+                            && entry.body_area.iter().all(|byte| *byte == 0);
+                    entry.seq > last
+                        && (entry.seq.0 == last.0 + 1 || is_intact && entry.seq <= highest)
                 });
             offset += entry.map_or(1, |entry| entry.location.len);
             found.extend(entry);
         }
         if start.segment == self.last_segment {
             // The rest is a torn commit that was never acknowledged.
-            found.truncate(in_whole_frames.max(found.partition_point(|entry| entry.seq <= due)));
+            found.truncate(
+                in_whole_frames.max(found.partition_point(|entry| entry.seq <= min_last)),
+            );
         }
         found
     }
 }
 
 /// The head at a segment's end, if it starts at `start` and has no damage.
-fn sound_end(start: &Head, bytes: &[u8]) -> Option<Head> {
+fn intact_end(start: &Head, bytes: &[u8]) -> Option<Head> {
     Header::parse(start.partition, start.segment, bytes)
         .ok()
         .filter(|header| header.start == *start && header.version_intact)?;
@@ -183,7 +190,7 @@ fn sound_end(start: &Head, bytes: &[u8]) -> Option<Head> {
         .try_fold(*start, |_, frame| Some(frame.ok()?.end))
 }
 
-fn stand_in(seq: Seq, kind: u8, recorded: i64, commitment: [u8; 32]) -> Result<Vec<u8>> {
+fn placeholder(seq: Seq, kind: u8, recorded: i64, commitment: [u8; 32]) -> Result<Vec<u8>> {
     let (links, location) = (Links::default(), Location::default());
     entry::skeleton_of(&Record { seq, recorded, kind, links, commitment, location, payload: None })
 }

@@ -22,8 +22,8 @@ pub(crate) struct Header {
     /// The log as it stood before this segment's first frame, at generation 0.
     pub start: Head,
     pub version: u64,
-    /// An erasure in place overwrites the version, and a power cut can tear that. Any new value
-    /// serves as well as the intended one, so only verification minds.
+    /// An erasure in place overwrites the version, and a power cut can tear that write. Any new
+    /// value works as a version, so only verification reports it.
     pub version_intact: bool,
 }
 
@@ -73,6 +73,11 @@ pub(crate) fn after(head: &Head) -> Head {
     Head { segment: head.segment.saturating_add(1), offset: HEADER, ..*head }
 }
 
+/// Whether a commit at this offset starts a new segment.
+pub(crate) fn is_full(offset: u32, options: &Options) -> bool {
+    offset > HEADER && offset >= options.segment_bytes.min(frame::MAX_BYTES as u32)
+}
+
 /// A new version and its checksum.
 pub(crate) fn new_version(partition: PartitionId, options: &Options) -> Result<Vec<u8>> {
     Ok(with_checksum(partition, options.random_bytes::<8>()?.to_vec()))
@@ -97,8 +102,9 @@ pub(crate) fn first(
     let start = empty(partition);
     let mut bytes = begin(&start, options)?;
     let Some(name) = name else { return Ok((start, bytes)) };
-    let draft = PendingRecord { kind: Record::NAME, links: Links::default(), payload: name.into() };
-    let (head, _) = frame::encode(&mut bytes, &start, vec![draft], cipher, options)?;
+    let record =
+        PendingRecord { kind: Record::NAME, links: Links::default(), payload: name.into() };
+    let (head, _) = frame::encode(&mut bytes, &start, vec![record], cipher, options)?;
     Ok((head, bytes))
 }
 
@@ -116,7 +122,7 @@ pub(crate) fn frames<'a>(
     })
 }
 
-/// A segment anew, without the bodies of `records`, which are sorted; and the head at its end.
+/// Copies a segment without the bodies of `records`, which are sorted. Also returns its end.
 pub(crate) fn without_bodies(
     start: &Head,
     frames: &[Frame],

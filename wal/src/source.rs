@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 use crate::cipher::Cipher;
-use crate::entry::{Entry, chain_on};
+use crate::entry::{Entry, extend_chain};
 use crate::frame::{self, Damage, Frame};
 use crate::segment::{self, Header};
 use crate::{Error, Hash, Head, Location, PartitionId, Record, Result, Segment, Seq};
 
 /// One partition's segments.
 ///
-/// A reader takes no lock, so a rewrite can make sound bytes look damaged. The back end checks the
-/// generation afterwards, and turns such an error into `Stale`.
-pub(crate) trait Source {
+/// Segments are read without a lock, so a concurrent rewrite can make them look damaged. The back
+/// end checks the generation afterwards, and turns such an error into `Stale`.
+pub(crate) trait SegmentSource {
     fn partition(&self) -> PartitionId;
 
     /// What an error calls a segment.
@@ -204,7 +204,7 @@ pub(crate) trait Source {
         if !self.partition().is_named() {
             return Err(Error::Invalid("the ledger and the settings have no name".into()));
         }
-        let bytes = self.range(1, OFFSET..OFFSET + crate::identity::LONGEST_NAME as u32 + 256)?;
+        let bytes = self.range(1, OFFSET..OFFSET + crate::identity::MAX_NAME_BYTES as u32 + 256)?;
         let entry =
             Entry::parse(self.partition(), &bytes, 1, OFFSET).filter(|entry| entry.seq == Seq(1));
         let record = entry.map(|entry| self.open(&entry, cipher)).transpose()?;
@@ -219,7 +219,7 @@ pub(crate) trait Source {
         self.with_segment(head, self.segment_of(head, seq)?, |header, frames, _| {
             let before = entries(frames).take_while(|entry| entry.seq <= seq);
             Ok(Some(before.fold(header.start.chain, |chain, entry| {
-                chain_on(&chain, entry.seq, entry.skeleton)
+                extend_chain(&chain, entry.seq, entry.skeleton)
             })))
         })
     }

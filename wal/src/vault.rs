@@ -14,10 +14,10 @@ use crate::{Error, Identity, Options, PartitionId, Result};
 
 /// The most keys that are kept in memory.
 #[cfg(feature = "encryption")]
-const CACHED: usize = 4096;
+const MAX_CACHED_KEYS: usize = 4096;
 
-/// An encrypted store that is opened without its keys has a locked vault. Its logs can be copied
-/// and their chains checked, and nothing else.
+/// A store's keys. If an encrypted store is opened without them, its logs can only be copied and
+/// their chains checked.
 pub(crate) struct Vault {
     pub identity: Identity,
     naming_key: Option<[u8; 32]>,
@@ -27,7 +27,7 @@ pub(crate) struct Vault {
     cache: Mutex<HashMap<PartitionId, Key>>,
 }
 
-fn locked() -> Error {
+fn missing_keys() -> Error {
     let remedy = if cfg!(feature = "encryption") {
         "open it with its keys, or read-only to verify it or back it up"
     } else {
@@ -75,7 +75,7 @@ impl Vault {
             }
         };
         if naming_key.is_none() && !options.read_only && options.copy_of.is_none() {
-            return Err(locked());
+            return Err(missing_keys());
         }
         Ok(Self {
             identity,
@@ -91,29 +91,37 @@ impl Vault {
         self.naming_key.is_none()
     }
 
-    /// What stands for a name in the store: 32 hexadecimal digits of its keyed hash.
+    /// A name's alias, used in file names: 32 hexadecimal digits of its keyed hash.
     pub fn alias(&self, name: &str) -> Result<String> {
-        let key = self.naming_key.as_ref().ok_or_else(locked)?;
+        let key = self.naming_key.as_ref().ok_or_else(missing_keys)?;
         Ok(to_hex(&blake3::keyed_hash(key, name.as_bytes()).as_bytes()[..16]))
     }
 
-    fn seals(&self, partition: PartitionId) -> bool {
+    fn encrypts(&self, partition: PartitionId) -> bool {
         self.identity.encrypted && partition.is_named()
     }
 
     /// An existing partition's cipher. A missing key is `Corrupt`.
     pub fn cipher(&self, partition: PartitionId) -> Result<Cipher> {
-        if self.seals(partition) { self.sealed(partition, false) } else { Ok(Cipher::Plain) }
+        if self.encrypts(partition) {
+            self.keyed_cipher(partition, false)
+        } else {
+            Ok(Cipher::Plain)
+        }
     }
 
     /// A new partition's cipher. Racing callers get the same.
     pub fn new_cipher(&self, partition: PartitionId) -> Result<Cipher> {
-        if self.seals(partition) { self.sealed(partition, true) } else { Ok(Cipher::Plain) }
+        if self.encrypts(partition) {
+            self.keyed_cipher(partition, true)
+        } else {
+            Ok(Cipher::Plain)
+        }
     }
 
     /// The cipher to verify a partition with, if bodies can be checked at all.
-    pub fn cipher_if_unlocked(&self, partition: PartitionId) -> Result<Option<Cipher>> {
-        if self.seals(partition) && self.is_locked() {
+    pub fn cipher_if_available(&self, partition: PartitionId) -> Result<Option<Cipher>> {
+        if self.encrypts(partition) && self.is_locked() {
             Ok(None)
         } else {
             self.cipher(partition).map(Some)
@@ -123,10 +131,10 @@ impl Vault {
 
 #[cfg(feature = "encryption")]
 impl Vault {
-    fn sealed(&self, partition: PartitionId, create: bool) -> Result<Cipher> {
-        let store = &**self.options.keys.as_ref().ok_or_else(locked)?;
+    fn keyed_cipher(&self, partition: PartitionId, create: bool) -> Result<Cipher> {
+        let store = &**self.options.keys.as_ref().ok_or_else(missing_keys)?;
         if let Some(key) = self.cache.lock().get(&partition) {
-            return Ok(Cipher::Sealed(partition, key.clone()));
+            return Ok(Cipher::Encrypted(partition, key.clone()));
         }
         let key = if create {
             Some(keys::create(store, partition.0)?)
@@ -139,18 +147,18 @@ impl Vault {
             cause: "it has no key, so its user was erased or the key is lost".into(),
         })?;
         let mut cache = self.cache.lock();
-        if cache.len() >= CACHED
+        if cache.len() >= MAX_CACHED_KEYS
             && let Some(&any) = cache.keys().next()
         {
             cache.remove(&any);
         }
         cache.insert(partition, key.clone());
-        Ok(Cipher::Sealed(partition, key))
+        Ok(Cipher::Encrypted(partition, key))
     }
 
     /// Drops a key from memory.
     pub fn forget_key(&self, partition: PartitionId) {
-        if self.seals(partition) {
+        if self.encrypts(partition) {
             self.cache.lock().remove(&partition);
         }
     }
@@ -158,7 +166,7 @@ impl Vault {
     pub fn destroy_key(&self, partition: PartitionId) -> Result<()> {
         self.forget_key(partition);
         match &self.options.keys {
-            // An unfinished copy shares its keys with the original, which decides their fate.
+            // An unfinished copy shares its keys with the original, so it must not destroy them.
             Some(store) if self.options.copy_of.is_none() => keys::destroy(&**store, partition.0),
             _ => Ok(()),
         }
@@ -167,8 +175,8 @@ impl Vault {
 
 #[cfg(not(feature = "encryption"))]
 impl Vault {
-    fn sealed(&self, _: PartitionId, _: bool) -> Result<Cipher> {
-        Err(locked())
+    fn keyed_cipher(&self, _: PartitionId, _: bool) -> Result<Cipher> {
+        Err(missing_keys())
     }
 
     pub fn forget_key(&self, _: PartitionId) {}

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use crate::cipher::Cipher;
 use crate::entry::Body;
 use crate::segment::VERSION_OFFSET;
-use crate::source::{Source, entries};
+use crate::source::{SegmentSource, entries};
 use crate::{Error, Finding, Head, PartitionId, Result};
 
 /// The most missing bodies that are reported one by one.
-const LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 /// Checks frames, the chain and that every missing body is ended. With a cipher, commitments too.
 pub(crate) fn verify(
-    log: &impl Source,
+    log: &impl SegmentSource,
     head: &Head,
     cipher: Option<&Cipher>,
 ) -> Result<Vec<Finding>> {
@@ -31,7 +31,7 @@ pub(crate) fn verify(
             for entry in entries(frames) {
                 let record = match cipher {
                     Some(cipher) => log.open(entry, cipher)?,
-                    None => entry.outline().ok_or_else(|| {
+                    None => entry.without_payload().ok_or_else(|| {
                         log.corrupt(number, entry.location.offset, "a record's links are malformed")
                     })?,
                 };
@@ -47,31 +47,31 @@ pub(crate) fn verify(
         match checked {
             Err(error @ Error::Corrupt { .. }) => {
                 damage.push(error);
-                // The unread part may have ended them.
+                // Their tombstones may be in the part that could not be read.
                 unended.clear();
             }
             other => other?,
         }
     }
-    let missing = unended.values().take(LISTED);
+    let missing = unended.values().take(MAX_LISTED);
     damage.extend(missing.map(|at| {
         log.corrupt(at.segment, at.offset, "a body is missing, and no later record ends it")
     }));
     let mut findings: Vec<_> =
         damage.iter().map(|error| Finding::damage(head.partition, error)).collect();
-    if unended.len() > LISTED {
+    if unended.len() > MAX_LISTED {
         findings.push(Finding::damage(
             head.partition,
-            format!("{} more bodies are missing", unended.len() - LISTED),
+            format!("{} more bodies are missing", unended.len() - MAX_LISTED),
         ));
     }
-    // A bad header stops both its segment and the one before.
+    // A bad header is reported twice: for its segment, and for the one before.
     findings.dedup();
     Ok(findings)
 }
 
-/// Runs a verification again if a purge overtakes it, and turns damage into a finding.
-pub(crate) fn patiently(
+/// Runs a verification again if a purge changes the log meanwhile. Damage becomes a finding.
+pub(crate) fn retry_verify(
     partition: PartitionId,
     verify: impl Fn() -> Result<Vec<Finding>>,
 ) -> Result<Vec<Finding>> {

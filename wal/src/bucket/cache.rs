@@ -1,17 +1,17 @@
-//! What a worker remembers of the bucket: in memory, capped, and never needed.
+//! A worker's in-memory cache of the bucket. It is capped, and any entry can be fetched again.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::manifest::{Manifest, Part, Stored};
+use super::manifest::{Manifest, Part, StoredSegment};
 use crate::PartitionId;
 
 /// What an entry takes besides its contents.
 const OVERHEAD: usize = 256;
 
-/// A manifest, and the tag that replacing it must name.
-pub(super) struct Tagged {
+/// A manifest and its ETag, which a conditional write needs to replace it.
+pub(super) struct TaggedManifest {
     pub manifest: Manifest,
     pub tag: String,
 }
@@ -26,8 +26,8 @@ enum Key {
 enum Value {
     Alias(PartitionId),
     /// With a time at which it was still the current one.
-    Head(Arc<Tagged>, Instant),
-    /// The first bytes of a segment. Its header names its version, and a version only grows.
+    Head(Arc<TaggedManifest>, Instant),
+    /// A prefix of a segment. Its header names its version, within which bytes are only appended.
     Segment(Arc<Vec<u8>>),
 }
 
@@ -95,29 +95,29 @@ impl Cache {
         }
     }
 
-    pub fn holder(&mut self, alias: &str) -> Option<PartitionId> {
+    pub fn partition_of(&mut self, alias: &str) -> Option<PartitionId> {
         match self.get(Key::Alias(alias.into()))? {
             Value::Alias(id) => Some(*id),
             _ => None,
         }
     }
 
-    pub fn set_holder(&mut self, alias: &str, id: Option<PartitionId>) {
+    pub fn set_partition_of(&mut self, alias: &str, id: Option<PartitionId>) {
         match id {
             Some(id) => self.insert(Key::Alias(alias.into()), Value::Alias(id)),
             None => drop(self.remove(&Key::Alias(alias.into()))),
         }
     }
 
-    pub fn head(&mut self, id: PartitionId) -> Option<(Arc<Tagged>, Instant)> {
+    pub fn head(&mut self, id: PartitionId) -> Option<(Arc<TaggedManifest>, Instant)> {
         match self.get(Key::Head(id))? {
             Value::Head(tagged, checked) => Some((Arc::clone(tagged), *checked)),
             _ => None,
         }
     }
 
-    /// Notes a manifest, unless a later one overtook it, and drops the segments that it replaces.
-    pub fn set_head(&mut self, tagged: &Arc<Tagged>, checked: Instant) {
+    /// Caches a manifest, unless a later one is cached, and drops the segments that it replaces.
+    pub fn set_head(&mut self, tagged: &Arc<TaggedManifest>, checked: Instant) {
         let (new, id) = (&tagged.manifest, tagged.manifest.head.partition);
         let old = self.head(id).map(|(old, _)| old);
         if old.as_ref().is_some_and(|old| old.manifest.revision > new.revision) {
@@ -135,7 +135,7 @@ impl Cache {
         &mut self,
         id: PartitionId,
         number: u32,
-        stored: &Stored,
+        stored: &StoredSegment,
     ) -> Option<Arc<Vec<u8>>> {
         match self.get(Key::Segment(id, number))? {
             Value::Segment(bytes) if bytes.starts_with(&stored.header) => Some(Arc::clone(bytes)),
@@ -154,7 +154,13 @@ impl Cache {
     }
 
     /// Adds a frame to a segment, if all before it is here.
-    pub fn extend_segment(&mut self, id: PartitionId, number: u32, before: &Stored, frame: &[u8]) {
+    pub fn extend_segment(
+        &mut self,
+        id: PartitionId,
+        number: u32,
+        before: &StoredSegment,
+        frame: &[u8],
+    ) {
         if let Some(Value::Segment(mut bytes)) = self.remove(&Key::Segment(id, number)) {
             if bytes.len() == before.len() as usize && bytes.starts_with(&before.header) {
                 Arc::make_mut(&mut bytes).extend_from_slice(frame);
@@ -163,10 +169,10 @@ impl Cache {
         }
     }
 
-    pub fn drop_segments(&mut self, id: PartitionId, doomed: impl Fn(u32, &[u8]) -> bool) {
-        let held = self.entries.range(Key::Segment(id, 0)..=Key::Segment(id, u32::MAX));
-        let held = held.filter(|entry| matches!(entry, (Key::Segment(_, number), (Value::Segment(bytes), _)) if doomed(*number, bytes)));
-        for key in held.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+    pub fn drop_segments(&mut self, id: PartitionId, should_drop: impl Fn(u32, &[u8]) -> bool) {
+        let cached = self.entries.range(Key::Segment(id, 0)..=Key::Segment(id, u32::MAX));
+        let cached = cached.filter(|entry| matches!(entry, (Key::Segment(_, number), (Value::Segment(bytes), _)) if should_drop(*number, bytes)));
+        for key in cached.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.remove(&key);
         }
     }
@@ -174,7 +180,7 @@ impl Cache {
     pub fn drop_partition(&mut self, id: PartitionId) {
         self.drop_segments(id, |_, _| true);
         if let Some(Value::Head(tagged, _)) = self.remove(&Key::Head(id)) {
-            self.set_holder(&tagged.manifest.alias, None);
+            self.set_partition_of(&tagged.manifest.alias, None);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::future::Future;
 use std::ops::Range;
+use std::process;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
-use std::{fmt, process};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey, AwsCredential};
@@ -15,7 +15,7 @@ use object_store::{
 };
 use tokio::runtime::Runtime;
 
-use crate::{Error, Result};
+use crate::{Error, Failure, Result};
 
 /// How many objects are fetched at once.
 const PARALLEL: usize = 16;
@@ -66,8 +66,9 @@ impl Connection {
             .thread_name("mnemolog-s3")
             .enable_all()
             .build();
-        let runtime = runtime
-            .map_err(|error| Error::Unavailable(format!("the object store's threads: {error}")))?;
+        let runtime = runtime.map_err(|error| {
+            Error::Unavailable(Failure::new("the object store's threads", error))
+        })?;
         Ok(Self {
             process: process::id(),
             runtime: Some(runtime),
@@ -199,13 +200,13 @@ impl Client {
             let request = request(store.clone());
             runtime.spawn(async move { sender.send(request.await).ok() });
         }
-        let failed = |cause: &dyn fmt::Display| {
-            Error::Unavailable(format!("{}: {cause}", self.describe(name)))
+        let failed = |cause: Box<dyn std::error::Error + Send + Sync>| {
+            Error::Unavailable(Failure::new(self.describe(name), cause))
         };
         receiver
             .recv()
-            .map_err(|_| failed(&"the request was abandoned"))?
-            .map_err(|error| failed(&error))
+            .map_err(|_| failed("the request was abandoned".into()))?
+            .map_err(|error| failed(error.into()))
     }
 
     pub fn get(&self, name: &str) -> Result<Option<Object>> {

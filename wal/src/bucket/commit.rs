@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::cache::Tagged;
-use super::manifest::{Manifest, Part, Stored};
+use super::cache::TaggedManifest;
+use super::manifest::{Manifest, Part, StoredSegment};
 use super::snapshot::Snapshot;
 use super::{ATTEMPTS, Bucket};
 use crate::cipher::Position;
 use crate::salvage::Salvager;
-use crate::source::{Source, entries};
+use crate::source::{SegmentSource, entries};
 use crate::{
     Error, Head, PartitionId, PendingRecord, Record, Result, Salvage, Segment, Seq, frame, segment,
 };
@@ -19,21 +19,21 @@ use crate::{
 /// The last segment's parts are merged once it has this many.
 const MERGE_AT: usize = 16;
 
-/// With this many, a commit merges them by itself.
-const NEGLECTED_AT: usize = 256;
+/// With this many, a commit merges them without waiting for the compaction thread.
+const FORCE_MERGE_AT: usize = 256;
 
 pub(super) enum Swap {
-    Done(Arc<Tagged>),
-    /// Another write came after the expected manifest. It may have been ours, with others after.
-    Overtaken(Arc<Tagged>),
+    Done(Arc<TaggedManifest>),
+    /// The manifest is no longer the expected one. Our write may still have landed, before others.
+    Conflict(Arc<TaggedManifest>),
 }
 
-/// A new part, in place of a run of one segment's.
+/// A new part that replaces consecutive parts of one segment.
 struct Edit {
     number: u32,
     replaces: Range<usize>,
     part: Part,
-    /// If the bytes differ from those replaced.
+    /// The segment's new header, for a rewrite. A merge has none.
     header: Option<[u8; segment::HEADER as usize]>,
 }
 
@@ -48,7 +48,11 @@ impl Bucket {
     }
 
     /// Deletes uploads that no manifest will name. If that fails, a later collection does it.
-    pub(super) fn abandon<'a>(&self, id: PartitionId, parts: impl IntoIterator<Item = &'a Part>) {
+    pub(super) fn delete_uploads<'a>(
+        &self,
+        id: PartitionId,
+        parts: impl IntoIterator<Item = &'a Part>,
+    ) {
         if let Err(error) =
             self.client.delete(parts.into_iter().map(|part| self.part_name(id, part)))
         {
@@ -57,38 +61,36 @@ impl Bucket {
     }
 
     /// Replaces a manifest, if it is still `base`.
-    pub(super) fn swap(&self, base: &Tagged, next: Manifest) -> Result<Swap> {
+    pub(super) fn swap(&self, base: &TaggedManifest, next: Manifest) -> Result<Swap> {
         let (id, manifest) =
             (next.head.partition, Manifest { revision: base.manifest.revision + 1, ..next });
-        let unknown = |error| {
-            Error::OutcomeUnknown(format!("the commit may or may not have landed: {error}"))
-        };
         let mut failure = None;
         for _ in 0..3 {
             let sent = Instant::now();
             match self.client.put_if(&self.head_name(id), Some(&base.tag), manifest.encode()) {
                 Ok(Some(tag)) => {
-                    let tagged = Arc::new(Tagged { manifest, tag });
+                    let tagged = Arc::new(TaggedManifest { manifest, tag });
                     self.cache.lock().set_head(&tagged, sent);
                     return Ok(Swap::Done(tagged));
                 }
                 other => failure = other.err(),
             }
-            match self.fresh(id) {
+            match self.fetch_manifest(id) {
                 Ok(now) if now.manifest == manifest => return Ok(Swap::Done(now)),
                 // The write may yet arrive, and sending it again is how to find out.
                 Ok(now) if now.tag == base.tag => {}
-                Ok(now) => return Ok(Swap::Overtaken(now)),
+                Ok(now) => return Ok(Swap::Conflict(now)),
                 Err(Error::Gone) => return Err(Error::Gone),
-                Err(error) => return Err(unknown(error)),
+                Err(error) => return Err(error.outcome_unknown()),
             }
         }
-        Err(unknown(failure.unwrap_or_else(|| {
+        let failure = failure.unwrap_or_else(|| {
             Error::Unavailable("the service keeps refusing a write whose condition holds".into())
-        })))
+        });
+        Err(failure.outcome_unknown())
     }
 
-    /// Waits a random time that grows with the attempt, so that rivals fall out of step.
+    /// Waits a random time that grows with the attempt, so that competing workers stop colliding.
     pub(super) fn back_off(&self, attempt: usize) -> Result<()> {
         let [share] = self.options.random_bytes()?;
         std::thread::sleep(Duration::from_micros(u64::from(share) * (40 << attempt.min(5))));
@@ -98,21 +100,21 @@ impl Bucket {
     pub(super) fn commit(
         &self,
         expected: &Head,
-        drafts: Vec<PendingRecord>,
+        pending: Vec<PendingRecord>,
     ) -> Result<(Head, Vec<Record>)> {
         let id = expected.partition;
-        let mut base = self.reaching(expected)?;
+        let mut base = self.manifest_for(expected)?;
         if base.manifest.head != *expected {
             return Err(Error::Stale);
         }
-        if drafts.is_empty() {
+        if pending.is_empty() {
             return Ok((*expected, Vec::new()));
         }
-        let seals = self.options.seals_at(expected.offset);
+        let seals = segment::is_full(expected.offset, &self.options);
         let start = if seals { segment::after(expected) } else { *expected };
         let mut bytes = if seals { segment::begin(&start, &self.options)? } else { Vec::new() };
         let (head, records) =
-            frame::encode(&mut bytes, &start, drafts, &self.cipher(id)?, &self.options)?;
+            frame::encode(&mut bytes, &start, pending, &self.cipher(id)?, &self.options)?;
 
         for attempt in 0..ATTEMPTS {
             let mut next = Manifest {
@@ -123,18 +125,18 @@ impl Bucket {
             let part = self.upload(id, next.epoch, bytes.clone())?;
             match next.segments.last_mut() {
                 Some(last) if !seals => last.parts.push(part),
-                _ => next.segments.push(Stored::new(&bytes, part)),
+                _ => next.segments.push(StoredSegment::new(&bytes, part)),
             }
             let swapped = self.swap(&base, next).inspect_err(|error| {
                 if matches!(error, Error::Gone) {
-                    self.abandon(id, [&part]);
+                    self.delete_uploads(id, [&part]);
                 }
             });
             match swapped? {
-                Swap::Overtaken(now)
+                Swap::Conflict(now)
                     if !now.manifest.holds(&part) && !self.was_merged(&now, &part, &head)? =>
                 {
-                    self.abandon(id, [&part]);
+                    self.delete_uploads(id, [&part]);
                     self.back_off(attempt)?;
                     if now.manifest.head != *expected {
                         return Err(Error::Stale);
@@ -154,30 +156,30 @@ impl Bucket {
         Err(Error::Stale)
     }
 
-    /// Whether a commit landed, and its object was then merged or rewritten. The chain tells.
-    fn was_merged(&self, now: &Tagged, part: &Part, head: &Head) -> Result<bool> {
+    /// Whether a commit landed, and its object was then merged or rewritten. If so, the log's chain
+    /// at that record equals the commit's.
+    fn was_merged(&self, now: &TaggedManifest, part: &Part, head: &Head) -> Result<bool> {
         if now.manifest.epoch == part.epoch {
             return Ok(false);
         }
         let chain =
-            self.at_latest(head.partition, |log| log.chain_at(&log.manifest.head, head.seq));
+            self.read_latest(head.partition, |log| log.chain_at(&log.manifest.head, head.seq));
         match chain {
             Ok(chain) => Ok(chain == Some(head.chain)),
             Err(Error::Gone) => Err(Error::Gone),
-            Err(error) => Err(Error::OutcomeUnknown(format!(
-                "the commit may or may not have landed: {error}"
-            ))),
+            Err(error) => Err(error.outcome_unknown()),
         }
     }
 
     /// Reads the log as this worker last saw it, or as it is after any rewrite since.
-    pub(super) fn at_latest<T>(
+    pub(super) fn read_latest<T>(
         &self,
         id: PartitionId,
         read: impl Fn(&Snapshot) -> Result<T>,
     ) -> Result<T> {
         for _ in 0..ATTEMPTS {
-            match self.reading(&self.within(id, Duration::MAX)?.manifest.head, &read) {
+            match self.read_checked(&self.manifest_within(id, Duration::MAX)?.manifest.head, &read)
+            {
                 Err(Error::Stale) => {}
                 other => return other,
             }
@@ -195,19 +197,19 @@ impl Bucket {
     /// Applies a change to the latest manifest. It may be applied twice, so it must be idempotent.
     pub(super) fn update(
         &self,
-        mut base: Arc<Tagged>,
+        mut base: Arc<TaggedManifest>,
         mut change: impl FnMut(&mut Manifest) -> Result<()>,
-    ) -> Result<Arc<Tagged>> {
+    ) -> Result<Arc<TaggedManifest>> {
         for attempt in 0..ATTEMPTS {
             let mut next = base.manifest.clone();
             change(&mut next)?;
             match self.swap(&base, next)? {
                 Swap::Done(tagged) => return Ok(tagged),
-                Swap::Overtaken(now) if attempt == 0 => base = now,
-                Swap::Overtaken(now) => {
+                Swap::Conflict(now) if attempt == 0 => base = now,
+                Swap::Conflict(now) => {
                     base = self
                         .back_off(attempt)
-                        .and_then(|()| self.fresh(now.manifest.head.partition))?
+                        .and_then(|()| self.fetch_manifest(now.manifest.head.partition))?
                 }
             }
         }
@@ -215,7 +217,7 @@ impl Bucket {
     }
 
     /// Deletes the objects of earlier epochs that a manifest does not name.
-    pub(super) fn collect(&self, manifest: &Manifest) -> Result<()> {
+    pub(super) fn collect_garbage(&self, manifest: &Manifest) -> Result<()> {
         let folder = self.folder(manifest.head.partition);
         let named: HashSet<_> = manifest.parts().map(Part::name).collect();
         let mut names = self.client.list(&folder)?;
@@ -230,7 +232,7 @@ impl Bucket {
     /// that land meanwhile only add parts, and a frame reads the same at any offset, so they stay.
     fn apply(
         &self,
-        base: Arc<Tagged>,
+        base: Arc<TaggedManifest>,
         edits: &[Edit],
         also: impl Fn(&mut Manifest) -> Result<()>,
     ) -> Result<Head> {
@@ -250,14 +252,16 @@ impl Bucket {
             next.epoch += 1;
             next.head.generation +=
                 if edits.iter().any(|edit| edit.header.is_some()) { 2 } else { 0 };
-            next.head.offset = next.segments.last().map_or(0, Stored::len);
+            next.head.offset = next.segments.last().map_or(0, StoredSegment::len);
             Ok(())
         });
         match outcome {
-            Ok(done) => self.collect(&done.manifest).map(|()| done.manifest.head),
-            Err(Error::Stale) => self.collect(&self.fresh(id)?.manifest).and(Err(Error::Stale)),
+            Ok(done) => self.collect_garbage(&done.manifest).map(|()| done.manifest.head),
+            Err(Error::Stale) => {
+                self.collect_garbage(&self.fetch_manifest(id)?.manifest).and(Err(Error::Stale))
+            }
             Err(Error::Gone) => {
-                self.abandon(id, edits.iter().map(|edit| &edit.part));
+                self.delete_uploads(id, edits.iter().map(|edit| &edit.part));
                 Err(Error::Gone)
             }
             Err(error) => Err(error),
@@ -278,7 +282,7 @@ impl Bucket {
     }
 
     pub(super) fn redact_bodies(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
-        let base = self.fresh(expected.partition)?;
+        let base = self.fetch_manifest(expected.partition)?;
         if base.manifest.head != *expected {
             return Err(Error::Stale);
         }
@@ -289,12 +293,12 @@ impl Bucket {
         numbers.dedup();
         let mut edits = Vec::new();
         for number in numbers {
-            let bytes = self.reading(expected, |log| {
+            let bytes = self.read_checked(expected, |log| {
                 log.with_segment(expected, number, |header, frames, _| {
-                    let doomed = entries(frames).any(|entry| {
-                        !entry.room.is_empty() && records.binary_search(&entry.seq).is_ok()
+                    let has_bodies = entries(frames).any(|entry| {
+                        !entry.body_area.is_empty() && records.binary_search(&entry.seq).is_ok()
                     });
-                    doomed
+                    has_bodies
                         .then(|| {
                             segment::without_bodies(&header.start, frames, &records, &self.options)
                         })
@@ -311,9 +315,10 @@ impl Bucket {
         self.apply(base, &edits, |_| Ok(()))
     }
 
-    /// The ledger and the settings have no upkeep, and a worker may run none at all.
-    pub(super) fn merge_if_neglected(&self, id: PartitionId) {
-        let limit = if id.is_named() { NEGLECTED_AT } else { MERGE_AT };
+    /// Merges during a commit, since no job runs for the ledger or the settings, and a worker may
+    /// have no compaction thread.
+    pub(super) fn merge_if_fragmented(&self, id: PartitionId) {
+        let limit = if id.is_named() { FORCE_MERGE_AT } else { MERGE_AT };
         let known = self.cache.lock().head(id);
         if known.is_some_and(|(known, _)| {
             known.manifest.segments.iter().any(|stored| stored.parts.len() >= limit)
@@ -325,7 +330,7 @@ impl Bucket {
 
     /// Makes each sealed segment one object, and keeps the last one to a few.
     pub(super) fn merge(&self, id: PartitionId) -> Result<()> {
-        let base = self.within(id, Duration::MAX)?;
+        let base = self.manifest_within(id, Duration::MAX)?;
         let (manifest, mut edits) = (&base.manifest, Vec::new());
         for (number, stored) in (1..).zip(&manifest.segments) {
             let count = stored.parts.len();
@@ -337,7 +342,7 @@ impl Bucket {
             };
             let offset = stored.parts[..first].iter().map(|part| part.len as usize).sum();
             // Read with its checks, so that a merge never spreads damage.
-            let bytes = self.reading(&manifest.head, |log| {
+            let bytes = self.read_checked(&manifest.head, |log| {
                 log.with_segment(&manifest.head, number, |_, _, bytes| {
                     Ok(bytes.get(offset..).unwrap_or_default().to_vec())
                 })
@@ -353,12 +358,12 @@ impl Bucket {
     }
 
     pub(super) fn salvage_log(&self, id: PartitionId, name: Option<&str>) -> Result<Salvage> {
-        let base = self.fresh(id)?;
+        let base = self.fetch_manifest(id)?;
         let (head, mut edits) = (base.manifest.head, Vec::new());
         let log = Snapshot { lenient: true, ..self.snapshot(&base.manifest) };
         let salvager = Salvager {
             log: &log,
-            known: head.seq,
+            acknowledged: head.seq,
             last_segment: head.segment,
             name,
             cipher: &self.cipher(id)?,
@@ -379,8 +384,9 @@ impl Bucket {
     }
 
     pub(super) fn store_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()> {
-        let (id, base) = (head.partition, self.reaching(head)?);
-        let sealed = self.cipher(id)?.seal(Position::Index(*segment), bytes, &self.options)?;
+        let (id, base) = (head.partition, self.manifest_for(head)?);
+        let encrypted =
+            self.cipher(id)?.encrypt(Position::Index(*segment), bytes, &self.options)?;
         let mut uploads: Vec<Part> = Vec::new();
         let outcome = self.update(base, |next| {
             if next.head.generation != head.generation
@@ -389,27 +395,30 @@ impl Bucket {
                 return Err(Error::Stale);
             }
             if uploads.last().is_none_or(|part| part.epoch != next.epoch) {
-                uploads.push(self.upload(id, next.epoch, sealed.to_vec())?);
+                uploads.push(self.upload(id, next.epoch, encrypted.to_vec())?);
             }
             next.segments[segment.number as usize - 1].index = uploads.last().copied();
             Ok(())
         });
-        // A purge that came first must not be left with an upload of the words that it erased.
+        // If a purge came first, our upload holds words that it erased, and must be deleted.
         match &outcome {
-            Err(Error::Stale) if !uploads.is_empty() => self.collect(&self.fresh(id)?.manifest)?,
-            Err(Error::Gone) => self.abandon(id, &uploads),
+            Err(Error::Stale) if !uploads.is_empty() => {
+                self.collect_garbage(&self.fetch_manifest(id)?.manifest)?
+            }
+            Err(Error::Gone) => self.delete_uploads(id, &uploads),
             _ => {}
         }
         outcome.map(drop)
     }
 }
 
-/// The first part that is no longer than all after it, so that a byte is merged only a few times.
+/// The first part that is no larger than all later ones together. Merging from there copies each
+/// byte only a few times.
 fn first_to_merge(parts: &[Part]) -> usize {
     let mut later: u64 = parts.iter().map(|part| u64::from(part.len)).sum();
-    let outweighed = |part: &Part| {
+    let is_small = |part: &Part| {
         later -= u64::from(part.len);
         u64::from(part.len) <= later
     };
-    parts.iter().position(outweighed).unwrap_or(0)
+    parts.iter().position(is_small).unwrap_or(0)
 }

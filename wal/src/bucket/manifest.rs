@@ -7,11 +7,11 @@ use crate::{Head, PartitionId, head};
 pub(super) const LIVE: [u8; 4] = *b"MLHD";
 const DROPPED: [u8; 4] = *b"MLDR";
 
-/// An immutable object: a run of one segment's bytes, or an index file.
+/// An immutable object: a range of one segment's bytes, or an index file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Part {
-    /// The epoch that its writer saw. Only a manifest of that epoch can take it in, so one that
-    /// a later manifest does not name will never be named.
+    /// The epoch that its writer saw. It can only be added to a manifest of that epoch. So if a
+    /// manifest of a later epoch does not name it, it is safe to delete.
     pub epoch: u64,
     pub nonce: u64,
     pub len: u32,
@@ -39,14 +39,14 @@ impl Part {
 
 /// A segment, whose bytes are those of its parts, end to end.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Stored {
+pub(super) struct StoredSegment {
     /// A copy of its first bytes, which saves a request a segment.
     pub header: [u8; segment::HEADER as usize],
     pub parts: Vec<Part>,
     pub index: Option<Part>,
 }
 
-impl Stored {
+impl StoredSegment {
     /// The segment that is one part, of these bytes.
     pub fn new(bytes: &[u8], part: Part) -> Self {
         Self {
@@ -66,13 +66,14 @@ pub(super) struct Manifest {
     pub head: Head,
     /// Counts writes of this object, so that no two have the same contents.
     pub revision: u64,
-    /// Raised before objects are deleted. Unlike the generation, it moves no record.
+    /// Raised before objects are deleted. Unlike a new generation, it leaves records' locations
+    /// valid.
     pub epoch: u64,
     /// When the partition's marker in the inbox falls due, if it has one.
     pub due: Option<i64>,
     /// Empty for the ledger and the settings.
     pub alias: String,
-    pub segments: Vec<Stored>,
+    pub segments: Vec<StoredSegment>,
 }
 
 pub(super) enum Parsed {
@@ -82,7 +83,7 @@ pub(super) enum Parsed {
 }
 
 impl Manifest {
-    pub fn segment(&self, number: u32) -> Option<&Stored> {
+    pub fn segment(&self, number: u32) -> Option<&StoredSegment> {
         self.segments.get((number as usize).checked_sub(1)?)
     }
 
@@ -95,7 +96,7 @@ impl Manifest {
     }
 
     pub fn holds(&self, part: &Part) -> bool {
-        self.parts().any(|held| held == part)
+        self.parts().any(|own| own == part)
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -142,7 +143,7 @@ impl Manifest {
             let mut parts = || {
                 (0..reader.varint()?).map(|_| Part::read(&mut reader)).collect::<Option<Vec<_>>>()
             };
-            Some(Stored { header, parts: parts()?, index: parts()?.pop() })
+            Some(StoredSegment { header, parts: parts()?, index: parts()?.pop() })
         };
         let segments = (0..head.segment).map(|_| segment()).collect::<Option<_>>()?;
         Some(Parsed::Live(Self { head, revision, epoch, due, alias, segments }))

@@ -6,10 +6,10 @@
 mod cache;
 pub(crate) mod client;
 mod commit;
+mod leases;
 mod manifest;
 mod names;
 pub(crate) mod open;
-mod rota;
 mod snapshot;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -21,10 +21,10 @@ use parking_lot::{Condvar, Mutex};
 use self::cache::Cache;
 use self::client::Client;
 pub use self::client::Service;
-pub use self::rota::{Lease, Overdue};
+pub use self::leases::{Lease, Overdue};
 use crate::backend::Findings;
 use crate::cipher::Cipher;
-use crate::source::Source;
+use crate::source::SegmentSource;
 use crate::vault::Vault;
 use crate::{
     Backend, Bytes, Error, Finding, Guard, Hash, Head, Identity, Location, Lock, MarkerDir,
@@ -40,9 +40,9 @@ const ATTEMPTS: usize = 32;
 pub struct Tuning {
     /// The most memory that cached objects take.
     pub cache_bytes: usize,
-    /// How old a head `head` and `find` may answer from, with no request.
+    /// How old a cached head may be for `head` and `find` to use it without a request.
     pub staleness: Duration,
-    /// How long after a commit other workers check that its upkeep was done.
+    /// How long after a commit other workers check that its background work was done.
     pub handover: Duration,
 }
 
@@ -77,16 +77,17 @@ struct Locks {
     freed: Condvar,
 }
 
-struct Held(Arc<Locks>, Lock);
+struct LockGuard(Arc<Locks>, Lock);
 
-impl Drop for Held {
+impl Drop for LockGuard {
     fn drop(&mut self) {
         self.0.held.lock().remove(&self.1);
         self.0.freed.notify_all();
     }
 }
 
-/// A worker with no compaction thread never empties its inbox; the bucket's markers cover the rest.
+/// Caps the in-memory inbox, which a worker with no compaction thread never empties. The markers in
+/// the bucket cover what is left out.
 const INBOX_LIMIT: usize = 100_000;
 
 /// Feeds `data`, with a valid checksum, to the parsers of the bucket's own objects.
@@ -120,11 +121,11 @@ impl Bucket {
     }
 
     fn cipher(&self, partition: PartitionId) -> Result<Cipher> {
-        self.vault.cipher(partition).or_else(|error| self.fresh(partition).and(Err(error)))
+        self.vault.cipher(partition).or_else(|error| self.fetch_manifest(partition).and(Err(error)))
     }
 
     fn verify_once(&self, partition: PartitionId) -> Result<Vec<Finding>> {
-        let tagged = match self.fresh(partition) {
+        let tagged = match self.fetch_manifest(partition) {
             Err(Error::Gone) => {
                 let lost = self
                     .search_alias(partition)?
@@ -134,18 +135,19 @@ impl Bucket {
             }
             other => other?,
         };
-        // It is the bucket that is in question, and not this worker's copy.
+        // Drop cached segments, so that the bucket's own bytes are verified.
         self.cache.lock().drop_segments(partition, |_, _| true);
-        let (manifest, cipher) = (&tagged.manifest, self.vault.cipher_if_unlocked(partition)?);
+        let (manifest, cipher) = (&tagged.manifest, self.vault.cipher_if_available(partition)?);
         let mut findings =
             verify::verify(&self.snapshot(manifest), &manifest.head, cipher.as_ref())?;
-        if !self.is_named_by(manifest)? {
+        if !self.name_points_to(manifest)? {
             findings.push(Finding::damage(
                 partition,
                 "the partition's name does not lead to it; salvage restores it",
             ));
         }
-        if !findings.is_empty() && self.fresh(partition)?.manifest.epoch != manifest.epoch {
+        if !findings.is_empty() && self.fetch_manifest(partition)?.manifest.epoch != manifest.epoch
+        {
             return Err(Error::Stale);
         }
         Ok(findings)
@@ -168,13 +170,13 @@ impl Backend for Bucket {
     fn create(&self, name: &str) -> Result<PartitionId> {
         match self.find_name(name)? {
             Some(partition) => Ok(partition),
-            None => self.options.writable().and_then(|()| self.create_named(name)),
+            None => self.options.check_writable().and_then(|()| self.create_named(name)),
         }
     }
 
     fn name_of(&self, partition: PartitionId) -> Result<String> {
-        self.within(partition, self.tuning.staleness)?;
-        self.at_latest(partition, |log| log.name(&self.cipher(partition)?))
+        self.manifest_within(partition, self.tuning.staleness)?;
+        self.read_latest(partition, |log| log.name(&self.cipher(partition)?))
     }
 
     fn list(&self) -> Result<Vec<PartitionId>> {
@@ -195,15 +197,15 @@ impl Backend for Bucket {
             }
             self.locks.freed.wait_for(&mut held, left);
         }
-        Ok(Box::new(Held(Arc::clone(&self.locks), lock)))
+        Ok(Box::new(LockGuard(Arc::clone(&self.locks), lock)))
     }
 
     fn head(&self, partition: PartitionId) -> Result<Head> {
-        Ok(self.within(partition, self.tuning.staleness)?.manifest.head)
+        Ok(self.manifest_within(partition, self.tuning.staleness)?.manifest.head)
     }
 
     fn recover(&self, partition: PartitionId) -> Result<Head> {
-        Ok(self.within(partition, Duration::ZERO)?.manifest.head)
+        Ok(self.manifest_within(partition, Duration::ZERO)?.manifest.head)
     }
 
     fn presumed_head(&self, partition: PartitionId) -> Option<Head> {
@@ -211,32 +213,34 @@ impl Backend for Bucket {
     }
 
     fn segments(&self, head: &Head) -> Result<Vec<Segment>> {
-        self.reading(head, |log| log.segments(head))
+        self.read_checked(head, |log| log.segments(head))
     }
 
     fn read(&self, head: &Head, segment: u32, after: Option<&Head>) -> Result<Vec<Record>> {
-        self.reading(head, |log| log.read(head, segment, after, &self.cipher(head.partition)?))
+        self.read_checked(head, |log| log.read(head, segment, after, &self.cipher(head.partition)?))
     }
 
     fn fetch(&self, head: &Head, wanted: &[(Seq, Location)]) -> Result<Vec<Record>> {
-        self.reading(head, |log| log.fetch(head, wanted, &self.cipher(head.partition)?, || Ok(())))
+        self.read_checked(head, |log| {
+            log.fetch(head, wanted, &self.cipher(head.partition)?, || Ok(()))
+        })
     }
 
-    fn append(&self, expected: &Head, drafts: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)> {
-        self.options.writable()?;
-        frame::admit(&drafts)?;
-        let committed = self.commit(expected, drafts)?;
-        self.merge_if_neglected(expected.partition);
+    fn append(&self, expected: &Head, pending: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)> {
+        self.options.check_writable()?;
+        frame::validate(&pending)?;
+        let committed = self.commit(expected, pending)?;
+        self.merge_if_fragmented(expected.partition);
         Ok(committed)
     }
 
     fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         self.redact_bodies(expected, records)
     }
 
     fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         self.drop_named(partition, name)
     }
 
@@ -245,7 +249,7 @@ impl Backend for Bucket {
     }
 
     fn open_index(&self, partition: PartitionId, segment: &Segment) -> Result<Option<Bytes>> {
-        let manifest = &self.within(partition, Duration::MAX)?.manifest;
+        let manifest = &self.manifest_within(partition, Duration::MAX)?.manifest;
         let current =
             manifest.header(segment.number).is_some_and(|header| header.segment() == *segment);
         let Some(part) =
@@ -260,25 +264,25 @@ impl Backend for Bucket {
     }
 
     fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         self.store_index(head, segment, bytes)
     }
 
     fn drop_indexes(&self, partition: PartitionId) -> Result<()> {
-        self.options.writable()?;
-        let dropped = self.update(self.fresh(partition)?, |next| {
+        self.options.check_writable()?;
+        let dropped = self.update(self.fetch_manifest(partition)?, |next| {
             next.segments.iter_mut().for_each(|stored| stored.index = None);
             next.epoch += 1;
             Ok(())
         })?;
-        self.collect(&dropped.manifest)
+        self.collect_garbage(&dropped.manifest)
     }
 
-    fn mark(&self, board: MarkerDir, label: &str) -> Result<()> {
-        self.options.writable()?;
+    fn mark(&self, marker_dir: MarkerDir, label: &str) -> Result<()> {
+        self.options.check_writable()?;
         let label = MarkerDir::label(label)?;
-        if board != MarkerDir::Inbox {
-            return self.client.put(&format!("{}/{label}", board.folder()), Vec::new());
+        if marker_dir != MarkerDir::Inbox {
+            return self.client.put(&format!("{}/{label}", marker_dir.folder()), Vec::new());
         }
         let mut inbox = self.inbox.lock();
         if inbox.len() < INBOX_LIMIT {
@@ -287,36 +291,36 @@ impl Backend for Bucket {
         Ok(())
     }
 
-    fn unmark(&self, board: MarkerDir, label: &str) -> Result<()> {
-        self.options.writable()?;
+    fn unmark(&self, marker_dir: MarkerDir, label: &str) -> Result<()> {
+        self.options.check_writable()?;
         let label = MarkerDir::label(label)?;
-        if board != MarkerDir::Inbox {
-            return self.client.delete([format!("{}/{label}", board.folder())]);
+        if marker_dir != MarkerDir::Inbox {
+            return self.client.delete([format!("{}/{label}", marker_dir.folder())]);
         }
         self.inbox.lock().remove(label);
         Ok(())
     }
 
-    fn marks(&self, board: MarkerDir) -> Result<Vec<String>> {
-        match board {
+    fn marks(&self, marker_dir: MarkerDir) -> Result<Vec<String>> {
+        match marker_dir {
             MarkerDir::Inbox => Ok(self.inbox.lock().iter().cloned().collect()),
-            _ => self.client.list(board.folder()),
+            _ => self.client.list(marker_dir.folder()),
         }
     }
 
-    fn marks_up_to(&self, board: MarkerDir, last: &str) -> Result<Vec<String>> {
-        match board {
+    fn marks_up_to(&self, marker_dir: MarkerDir, last: &str) -> Result<Vec<String>> {
+        match marker_dir {
             MarkerDir::Inbox => Ok(self.inbox.lock().range(..=last.to_owned()).cloned().collect()),
-            _ => self.client.list_some(board.folder(), usize::MAX, Some(last)),
+            _ => self.client.list_some(marker_dir.folder(), usize::MAX, Some(last)),
         }
     }
 
     fn chain_at(&self, head: &Head, seq: Seq) -> Result<Option<Hash>> {
-        self.reading(head, |log| log.chain_at(head, seq))
+        self.read_checked(head, |log| log.chain_at(head, seq))
     }
 
     fn verify(&self, partition: PartitionId) -> Result<Vec<Finding>> {
-        verify::patiently(partition, || self.verify_once(partition))
+        verify::retry_verify(partition, || self.verify_once(partition))
     }
 
     fn take_findings(&self) -> Vec<Finding> {
@@ -324,7 +328,7 @@ impl Backend for Bucket {
     }
 
     fn usage(&self, partition: PartitionId) -> Result<Usage> {
-        let segments = &self.within(partition, self.tuning.staleness)?.manifest.segments;
+        let segments = &self.manifest_within(partition, self.tuning.staleness)?.manifest.segments;
         let log = segments.iter().map(|stored| u64::from(stored.len())).sum();
         Ok(Usage {
             log,
@@ -337,7 +341,7 @@ impl Backend for Bucket {
     }
 
     fn tidy(&self, partition: PartitionId) -> Result<()> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         match self.merge(partition) {
             // Another worker merged or purged first.
             Err(Error::Stale) => Ok(()),
@@ -346,19 +350,21 @@ impl Backend for Bucket {
     }
 
     fn salvage(&self, partition: PartitionId, name: Option<&str>) -> Result<Salvage> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         let salvage = self.salvage_log(partition, name)?;
-        self.findings.add(self.restore_name(&self.fresh(partition)?.manifest)?);
+        self.findings.add(self.restore_name(&self.fetch_manifest(partition)?.manifest)?);
         Ok(salvage)
     }
 
     fn sweep(&self) -> Result<Vec<Finding>> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         self.sweep_names()
     }
 
     fn segment_bytes(&self, head: &Head, segment: u32) -> Result<Vec<u8>> {
-        self.reading(head, |log| log.with_segment(head, segment, |_, _, bytes| Ok(bytes.to_vec())))
+        self.read_checked(head, |log| {
+            log.with_segment(head, segment, |_, _, bytes| Ok(bytes.to_vec()))
+        })
     }
 
     fn aliases(&self) -> Result<HashMap<PartitionId, String>> {
@@ -373,12 +379,12 @@ impl Backend for Bucket {
         alias: Option<&str>,
         segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        self.options.copying()?;
+        self.options.check_copying()?;
         self.install_log(head, alias, segments)
     }
 
     fn finish_copy(&self) -> Result<()> {
-        self.options.copying()?;
+        self.options.check_copying()?;
         self.client.delete([open::INCOMPLETE.into()])
     }
 }

@@ -1,18 +1,18 @@
-//! Names, and the making and dropping of the partitions that they stand for.
+//! Maps names to partitions, and makes and drops partitions.
 //!
-//! A service can write an object conditionally, but not delete one so. A name is therefore an entry
-//! in one of 4,096 shards, where removing it is a write. An entry is pending from before its
-//! partition has any object until it has all, so nothing with a user's id in it lies unlisted.
+//! S3 has conditional writes but no conditional deletes. So a name is an entry in one of 4,096
+//! shards, and removing it is a write. The entry is written, as pending, before the partition's
+//! first object, so every object that holds a user's id can be found from a name.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::manifest::{Manifest, Parsed, Stored};
+use super::manifest::{Manifest, Parsed, StoredSegment};
 use super::{ATTEMPTS, Bucket};
 use crate::bytes::{checked, from_hex, to_hex, with_checksum};
 use crate::salvage::unless_corrupt;
 use crate::{Error, Finding, Head, PartitionId, Result, head, identity, segment};
 
-/// A partition that has been in the making for this long has lost its maker.
+/// After this many microseconds, the worker that was making a partition is presumed dead.
 const ABANDONED_AFTER: i64 = 3_600_000_000;
 
 /// Seeds the shards' checksums.
@@ -21,7 +21,7 @@ pub(super) const NO_PARTITION: PartitionId = PartitionId(0);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Entry {
     id: PartitionId,
-    /// When its making began, until that is done.
+    /// When its creation began, while that is unfinished.
     pending_since: Option<i64>,
 }
 
@@ -119,11 +119,11 @@ impl Bucket {
 
     pub(super) fn find_name(&self, name: &str) -> Result<Option<PartitionId>> {
         let alias = self.vault.alias(name)?;
-        let is_there = |id| match unless_corrupt(self.within(id, self.tuning.staleness)) {
+        let is_there = |id| match unless_corrupt(self.manifest_within(id, self.tuning.staleness)) {
             Err(Error::Gone) => Ok(false),
             other => other.map(|_| true),
         };
-        let known = self.cache.lock().holder(&alias);
+        let known = self.cache.lock().partition_of(&alias);
         if let Some(id) = known
             && is_there(id)?
         {
@@ -139,7 +139,7 @@ impl Bucket {
                 None => found = None,
             }
         }
-        self.cache.lock().set_holder(&alias, found);
+        self.cache.lock().set_partition_of(&alias, found);
         Ok(found)
     }
 
@@ -159,27 +159,27 @@ impl Bucket {
             let id = PartitionId(u128::from_le_bytes(self.options.random_bytes()?).max(3));
             let claim = Entry { id, pending_since: Some(self.options.clock.now()) };
             let Entry { id, pending_since } =
-                self.change_entry(&alias, |held| held.or(Some(claim)))?.unwrap_or(claim);
+                self.change_entry(&alias, |current| current.or(Some(claim)))?.unwrap_or(claim);
             if pending_since.is_some() {
-                // Whoever finds a pending name finishes it, since its maker may be dead.
+                // Any worker that finds a pending name finishes it, since the first may have died.
                 let (head, mut bytes) =
                     segment::first(id, Some(name), &self.vault.new_cipher(id)?, &self.options)?;
                 self.make_log(&head, &alias, None, &mut |_| Ok(std::mem::take(&mut bytes)))?;
                 let ready = Some(Entry { id, pending_since: None });
-                if self.change_entry(&alias, |held| {
-                    if held.is_some_and(|held| held.id == id) { ready } else { held }
+                if self.change_entry(&alias, |current| {
+                    if current.is_some_and(|current| current.id == id) { ready } else { current }
                 })? != ready
                 {
                     self.drop_named(id, Some(name))?;
                     continue;
                 }
             }
-            match unless_corrupt(self.fresh(id)) {
+            match unless_corrupt(self.fetch_manifest(id)) {
                 Err(Error::Gone) if self.lost_head(id, &alias)?.is_none() => {
                     self.drop_named(id, Some(name))?
                 }
                 Err(Error::Gone) | Ok(_) => {
-                    self.cache.lock().set_holder(&alias, Some(id));
+                    self.cache.lock().set_partition_of(&alias, Some(id));
                     return Ok(id);
                 }
                 Err(error) => return Err(error),
@@ -193,7 +193,7 @@ impl Bucket {
         &self,
         head: &Head,
         alias: &str,
-        old: Option<&super::cache::Tagged>,
+        old: Option<&super::cache::TaggedManifest>,
         segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
     ) -> Result<()> {
         let id = head.partition;
@@ -211,7 +211,9 @@ impl Bucket {
         for number in 1..=head.segment {
             let bytes = segments(number)?;
             manifest.head.offset = bytes.len() as u32;
-            manifest.segments.push(Stored::new(&bytes, self.upload(id, epoch, bytes.clone())?));
+            manifest
+                .segments
+                .push(StoredSegment::new(&bytes, self.upload(id, epoch, bytes.clone())?));
         }
         manifest.due = self.ensure_marker(&manifest)?;
         if self
@@ -221,9 +223,9 @@ impl Bucket {
         {
             match self.stored_head(id)? {
                 Some(Parsed::Live(now)) => {
-                    self.abandon(id, manifest.parts().filter(|part| !now.holds(part)))
+                    self.delete_uploads(id, manifest.parts().filter(|part| !now.holds(part)))
                 }
-                Some(Parsed::Dropped(_)) => self.abandon(id, manifest.parts()),
+                Some(Parsed::Dropped(_)) => self.delete_uploads(id, manifest.parts()),
                 None => return Err(self.contended(id)),
             }
         }
@@ -238,7 +240,7 @@ impl Bucket {
     ) -> Result<()> {
         let id = head.partition;
         let Some(alias) = alias else {
-            self.make_log(head, "", Some(&*self.fresh(id)?), segments)?;
+            self.make_log(head, "", Some(&*self.fetch_manifest(id)?), segments)?;
             return self.sweep_log(id);
         };
         if let Some(earlier) = self.entry(alias)? {
@@ -268,8 +270,8 @@ impl Bucket {
         Ok(found)
     }
 
-    /// HEAD is first overwritten, which stops every writer, and last deleted. The name outlasts
-    /// the data, so that the next call for this user finishes a drop that was cut short.
+    /// Overwrites HEAD first, which stops every writer, and deletes it last. The name is removed
+    /// after the data, so that the next call for this user finishes an interrupted drop.
     fn drop_aliased(&self, id: PartitionId, alias: &str) -> Result<()> {
         self.client.put(&self.head_name(id), Manifest::encode_dropped(id, alias))?;
         self.cache.lock().drop_partition(id);
@@ -279,27 +281,28 @@ impl Bucket {
         let parts = self.client.list(&folder)?.into_iter().filter(|name| name != "HEAD");
         self.client.delete(parts.map(|name| format!("{folder}/{name}")))?;
         if !alias.is_empty() {
-            self.change_entry(alias, |held| held.filter(|held| held.id != id))?;
+            self.change_entry(alias, |current| current.filter(|current| current.id != id))?;
         }
         self.client.delete([self.head_name(id)])
     }
 
-    /// Raises the epoch, so that uploads under way can no longer land, and deletes the unnamed.
+    /// Raises the epoch, so that uploads under way can no longer be committed, and deletes the
+    /// objects that HEAD does not name.
     pub(super) fn sweep_log(&self, id: PartitionId) -> Result<()> {
-        let raised = self.update(self.fresh(id)?, |next| {
+        let raised = self.update(self.fetch_manifest(id)?, |next| {
             next.epoch += 1;
             Ok(())
         })?;
-        self.collect(&raised.manifest)
+        self.collect_garbage(&raised.manifest)
     }
 
     pub(super) fn sweep_names(&self) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         // Folders first: a name is made before its folder, so the names then cover them all.
-        let branches = self.client.list_folders("partitions")?;
+        let subfolders = self.client.list_folders("partitions")?;
         let mut folders = HashSet::new();
-        for branch in branches {
-            let names = self.client.list(&format!("partitions/{branch}"))?;
+        for subfolder in subfolders {
+            let names = self.client.list(&format!("partitions/{subfolder}"))?;
             folders.extend(
                 names.iter().filter_map(|name| name.split_once('/')?.0.parse::<PartitionId>().ok()),
             );
@@ -313,8 +316,8 @@ impl Bucket {
         })?;
         for (alias, entry) in abandoned {
             if self
-                .change_entry(&alias, |held| held.filter(|held| *held != entry))?
-                .is_none_or(|held| held.id != entry.id)
+                .change_entry(&alias, |current| current.filter(|current| *current != entry))?
+                .is_none_or(|current| current.id != entry.id)
             {
                 folders.insert(entry.id);
             }
@@ -347,16 +350,17 @@ impl Bucket {
     /// Points a partition's name at it again, unless that name has another partition.
     pub(super) fn restore_name(&self, manifest: &Manifest) -> Result<Option<Finding>> {
         let id = manifest.head.partition;
-        if self.is_named_by(manifest)? {
+        if self.name_points_to(manifest)? {
             return Ok(None);
         }
         Ok(Some(
-            match self.change_entry(&manifest.alias, |held| {
-                held.or(Some(Entry { id, pending_since: None }))
+            match self.change_entry(&manifest.alias, |current| {
+                current.or(Some(Entry { id, pending_since: None }))
             })? {
-                Some(held) if held.id != id => {
-                    Finding::damage(id, format!("partition {} has this partition's name", held.id))
-                }
+                Some(current) if current.id != id => Finding::damage(
+                    id,
+                    format!("partition {} has this partition's name", current.id),
+                ),
                 _ => Finding::note(
                     id,
                     format!("the name of partition {id} was missing, and is rebuilt"),
@@ -365,7 +369,7 @@ impl Bucket {
         ))
     }
 
-    pub(super) fn is_named_by(&self, manifest: &Manifest) -> Result<bool> {
+    pub(super) fn name_points_to(&self, manifest: &Manifest) -> Result<bool> {
         Ok(manifest.alias.is_empty()
             || self
                 .entry(&manifest.alias)?

@@ -29,7 +29,11 @@ impl Bucket {
             || Error::Invalid(format!("{url} already holds a store; copy to a new prefix"));
         let identity = match read_format(&client)? {
             Some(identity) => Some(identity),
-            None if client.list_some("", 100, None)?.iter().all(|name| is_scaffolding(name)) => {
+            None if client
+                .list_some("", 100, None)?
+                .iter()
+                .all(|name| is_written_before_format(name)) =>
+            {
                 None
             }
             None => {
@@ -68,7 +72,7 @@ impl Bucket {
         Ok(Arc::new(bucket))
     }
 
-    /// Returns the identity of whichever maker came first.
+    /// Makes the store. If workers race, returns the identity that the first one wrote.
     fn make_store(&self) -> Result<Identity> {
         for partition in [PartitionId::LEDGER, PartitionId::SETTINGS] {
             let (head, bytes) = segment::first(partition, None, &Cipher::Plain, &self.options)?;
@@ -90,7 +94,7 @@ fn read_format(client: &Client) -> Result<Option<Identity>> {
 }
 
 /// Whether an object is one that the making of a store writes before FORMAT.
-fn is_scaffolding(name: &str) -> bool {
+fn is_written_before_format(name: &str) -> bool {
     match name.split_once('/') {
         Some(("ledger" | "settings", rest)) => rest == "HEAD" || Part::epoch_in(rest).is_some(),
         Some(("probes", rest)) => rest.len() == 32,
@@ -98,7 +102,7 @@ fn is_scaffolding(name: &str) -> bool {
     }
 }
 
-/// Makes two writes whose conditions are false, to an object of its own.
+/// Checks that the service refuses writes whose conditions are false, on a temporary object.
 pub(crate) fn probe(client: &Client, options: &Options) -> Result<()> {
     let name = format!("probes/{}", to_hex(&options.random_bytes::<16>()?));
     client.put(&name, b"probe".into())?;

@@ -5,15 +5,15 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::cache::Tagged;
-use super::manifest::{Manifest, Parsed, Part, Stored};
+use super::cache::TaggedManifest;
+use super::manifest::{Manifest, Parsed, Part, StoredSegment};
 use super::{ATTEMPTS, Bucket};
 use crate::segment::Header;
-use crate::source::{Source, clip};
+use crate::source::{SegmentSource, clip};
 use crate::{Error, Head, PartitionId, Result};
 
 thread_local! {
-    static PATIENCE: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static THREAD_STALENESS: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 /// A log as one manifest has it.
@@ -25,9 +25,9 @@ pub(super) struct Snapshot<'a> {
 }
 
 impl Bucket {
-    /// Lets all of this thread's reads use a head that is so old, for work that nobody waits for.
+    /// Lets this thread's reads use a cached head up to this old. It is for background work.
     pub fn let_this_thread_lag(by: Duration) {
-        PATIENCE.set(by);
+        THREAD_STALENESS.set(by);
     }
 
     pub(super) fn folder(&self, id: PartitionId) -> String {
@@ -51,7 +51,7 @@ impl Bucket {
     }
 
     /// The manifest as it is now. One request.
-    pub(super) fn fresh(&self, id: PartitionId) -> Result<Arc<Tagged>> {
+    pub(super) fn fetch_manifest(&self, id: PartitionId) -> Result<Arc<TaggedManifest>> {
         let (name, asked) = (self.head_name(id), Instant::now());
         let known = self.cache.lock().head(id).map(|(known, _)| known);
         let tagged = match (
@@ -61,7 +61,7 @@ impl Bucket {
             (None, Some(known)) => Some(known),
             (Some(Some(object)), _) => match Manifest::parse(id, &object.bytes) {
                 Some(Parsed::Live(manifest)) => {
-                    Some(Arc::new(Tagged { manifest, tag: object.tag }))
+                    Some(Arc::new(TaggedManifest { manifest, tag: object.tag }))
                 }
                 Some(Parsed::Dropped(_)) => None,
                 None => return Err(self.damaged(&name, "it fails its checksum")),
@@ -82,20 +82,26 @@ impl Bucket {
     }
 
     /// A manifest that was current no longer ago than this.
-    pub(super) fn within(&self, id: PartitionId, age: Duration) -> Result<Arc<Tagged>> {
+    pub(super) fn manifest_within(
+        &self,
+        id: PartitionId,
+        age: Duration,
+    ) -> Result<Arc<TaggedManifest>> {
         let known = self.cache.lock().head(id);
         match known {
-            Some((known, checked)) if checked.elapsed() < age.max(PATIENCE.get()) => Ok(known),
-            _ => self.fresh(id),
+            Some((known, checked)) if checked.elapsed() < age.max(THREAD_STALENESS.get()) => {
+                Ok(known)
+            }
+            _ => self.fetch_manifest(id),
         }
     }
 
-    /// A manifest of `head`'s generation that reaches it, with no request if one is at hand.
-    pub(super) fn reaching(&self, head: &Head) -> Result<Arc<Tagged>> {
-        let mut tagged = self.within(head.partition, Duration::MAX)?;
+    /// A manifest of `head`'s generation that includes `head`, from the cache if possible.
+    pub(super) fn manifest_for(&self, head: &Head) -> Result<Arc<TaggedManifest>> {
+        let mut tagged = self.manifest_within(head.partition, Duration::MAX)?;
         if (tagged.manifest.head.generation, tagged.manifest.head.seq) < (head.generation, head.seq)
         {
-            tagged = self.fresh(head.partition)?;
+            tagged = self.fetch_manifest(head.partition)?;
         }
         let now = &tagged.manifest.head;
         if now.generation == head.generation && now.seq >= head.seq {
@@ -105,18 +111,19 @@ impl Bucket {
         }
     }
 
-    /// Reads a log. Objects vanish when they are merged, so apparent damage counts only if the
-    /// manifest has not changed.
-    pub(super) fn reading<T>(
+    /// Reads a log. A merge deletes objects, so an error counts as damage only if the epoch has not
+    /// changed. Otherwise the read runs again.
+    pub(super) fn read_checked<T>(
         &self,
         head: &Head,
         read: impl Fn(&Snapshot) -> Result<T>,
     ) -> Result<T> {
         for _ in 0..ATTEMPTS {
-            let tagged = self.reaching(head)?;
+            let tagged = self.manifest_for(head)?;
             match read(&self.snapshot(&tagged.manifest)) {
                 Err(error @ Error::Corrupt { .. }) => {
-                    if self.fresh(head.partition)?.manifest.epoch == tagged.manifest.epoch {
+                    if self.fetch_manifest(head.partition)?.manifest.epoch == tagged.manifest.epoch
+                    {
                         self.cache.lock().drop_segments(head.partition, |_, _| true);
                         return Err(error);
                     }
@@ -134,7 +141,7 @@ impl Bucket {
 
 impl Snapshot<'_> {
     /// Parts of a segment, fetched together.
-    fn download(&self, stored: &Stored, ranges: &[Range<usize>]) -> Result<Vec<Vec<u8>>> {
+    fn download(&self, stored: &StoredSegment, ranges: &[Range<usize>]) -> Result<Vec<Vec<u8>>> {
         let (mut requests, mut places) = (Vec::new(), Vec::new());
         for (index, range) in ranges.iter().enumerate() {
             let mut start = 0;
@@ -174,7 +181,7 @@ impl Snapshot<'_> {
     }
 }
 
-impl Source for Snapshot<'_> {
+impl SegmentSource for Snapshot<'_> {
     fn partition(&self) -> PartitionId {
         self.manifest.head.partition
     }

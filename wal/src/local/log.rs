@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::cipher::Cipher;
 use crate::error::At;
 use crate::fs::{Access, File, Fs, if_present};
-use crate::source::{Source, clip};
+use crate::source::{SegmentSource, clip};
 use crate::{
     Error, Head, Options, PartitionId, PendingRecord, Record, Result, frame, head, segment,
 };
@@ -118,7 +118,7 @@ impl Log<'_> {
     }
 
     /// HEAD, open for writing, if the log is exactly as expected.
-    pub fn expect(&self, expected: &Head) -> Result<HeadFile> {
+    pub fn open_head_at(&self, expected: &Head) -> Result<HeadFile> {
         match self.open_head(Access::Write)? {
             Some(file) if file.head == *expected && self.ends_at(expected)? => Ok(file),
             _ => Err(Error::Stale),
@@ -126,7 +126,7 @@ impl Log<'_> {
     }
 
     /// Writes a whole log into an empty folder, durably.
-    pub fn fill(
+    pub fn write_log(
         &self,
         head: &Head,
         segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
@@ -151,44 +151,41 @@ impl Log<'_> {
     pub fn append(
         &self,
         expected: &Head,
-        drafts: Vec<PendingRecord>,
+        pending: Vec<PendingRecord>,
         cipher: &Cipher,
     ) -> Result<(Head, Vec<Record>)> {
-        let mut head_file = self.expect(expected)?;
-        if drafts.is_empty() {
+        let mut head_file = self.open_head_at(expected)?;
+        if pending.is_empty() {
             return Ok((*expected, Vec::new()));
         }
-        let seals = self.options.seals_at(expected.offset);
+        let seals = segment::is_full(expected.offset, self.options);
         let start = if seals { segment::after(expected) } else { *expected };
         let mut bytes = if seals { segment::begin(&start, self.options)? } else { Vec::new() };
-        let (head, records) = frame::encode(&mut bytes, &start, drafts, cipher, self.options)?;
+        let (head, records) = frame::encode(&mut bytes, &start, pending, cipher, self.options)?;
 
         let path = self.segment_path(head.segment);
         let (access, offset) =
             if seals { (Access::Create, 0) } else { (Access::Write, start.offset.into()) };
         let file = self.open_segment(head.segment, access)?;
-        let unknown = |error: Error| {
-            Error::OutcomeUnknown(format!("the commit may or may not have landed: {error}"))
-        };
         if let Err(error) = file.write_at(&bytes, offset).at(&path) {
             let undone = file
                 .truncate(offset)
                 .and_then(|()| file.sync())
                 .and_then(|()| if seals { self.fs().remove_file(&path) } else { Ok(()) });
-            return Err(if undone.is_ok() { error } else { unknown(error) });
+            return Err(if undone.is_ok() { error } else { error.outcome_unknown() });
         }
         // After a failed sync the kernel may call the pages clean, so syncing again proves
         // nothing. Recovery writes the frame anew.
-        file.sync().at(&path).map_err(unknown)?;
+        file.sync().at(&path).map_err(Error::outcome_unknown)?;
         if seals {
-            self.sync_dir().map_err(unknown)?;
+            self.sync_dir().map_err(Error::outcome_unknown)?;
         }
-        head_file.advance(head).map_err(unknown)?;
+        head_file.advance(head).map_err(Error::outcome_unknown)?;
         Ok((head, records))
     }
 }
 
-impl Source for Log<'_> {
+impl SegmentSource for Log<'_> {
     fn partition(&self) -> PartitionId {
         self.partition
     }
@@ -246,7 +243,7 @@ impl HeadFile {
         self.store(Head { generation: self.head.generation | 1, ..self.head })
     }
 
-    /// Raises the generation again, for whoever read while segments were being replaced.
+    /// Makes the generation even again, so that reads made during the rewrite are seen to be stale.
     pub fn end_rewrite(&mut self, end: &Head) -> Result<Head> {
         self.advance(Head { generation: self.head.generation + 1, ..*end })?;
         Ok(self.head)

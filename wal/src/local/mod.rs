@@ -21,7 +21,7 @@ use crate::backend::Findings;
 use crate::cipher::{Cipher, Position};
 use crate::error::At;
 use crate::fs::{Access, Fs, if_present};
-use crate::source::Source;
+use crate::source::SegmentSource;
 use crate::vault::Vault;
 use crate::{
     Backend, Bytes, Error, Finding, Guard, Hash, Head, Identity, Location, Lock, MarkerDir,
@@ -38,20 +38,20 @@ struct Folder {
     options: Options,
     findings: Findings,
     /// The subfolders of `users` and `partitions` that this process has synced.
-    durable_branches: [[AtomicBool; 256]; 2],
+    synced_subfolders: [[AtomicBool; 256]; 2],
     /// For a read-only open: what HEAD said, and what recovery would have made it say.
     recovered: Mutex<HashMap<PartitionId, (Option<Head>, Head)>>,
 }
 
 impl Folder {
     fn new(root: PathBuf, vault: Vault, options: Options) -> Self {
-        let durable_branches = [const { [const { AtomicBool::new(false) }; 256] }; 2];
+        let synced_subfolders = [const { [const { AtomicBool::new(false) }; 256] }; 2];
         Self {
             root,
             vault,
             options,
             findings: Findings::default(),
-            durable_branches,
+            synced_subfolders,
             recovered: Mutex::default(),
         }
     }
@@ -86,7 +86,7 @@ impl Folder {
 
     /// Runs `make` on a file in one of the root's folders, which is made first if need be.
     fn in_dir<T>(&self, dir: &Path, make: impl Fn() -> std::io::Result<T>) -> Result<T> {
-        self.with_room(|| match if_present(make()).at(dir)? {
+        self.retry_with_reserve(|| match if_present(make()).at(dir)? {
             Some(made) => Ok(made),
             None => self
                 .fs()
@@ -112,23 +112,23 @@ impl Folder {
     }
 
     /// Fails unless the log is still of `head`'s generation.
-    fn still(&self, head: &Head) -> Result<()> {
+    fn check_generation(&self, head: &Head) -> Result<()> {
         let generation =
             self.log(head.partition).stored_head()?.map_or(head::UNSTORED, |now| now.generation);
         if generation == head.generation { Ok(()) } else { Err(Error::Stale) }
     }
 
-    /// Reads without a lock, and then checks that no rewrite came in between.
-    fn reading<T>(&self, head: &Head, read: impl FnOnce(&Log) -> Result<T>) -> Result<T> {
+    /// Reads without a lock, and then fails with `Stale` if a rewrite came in between.
+    fn read_checked<T>(&self, head: &Head, read: impl FnOnce(&Log) -> Result<T>) -> Result<T> {
         let result = read(&self.log(head.partition));
-        self.still(head).and(result)
+        self.check_generation(head).and(result)
     }
 
     /// The head as recovery would leave it, and what recovery would report.
     fn recover_in_memory(&self, log: &Log, stored: Option<Head>) -> Result<(Head, Vec<Finding>)> {
         match stored {
             Some(head) if log.ends_at(&head)? => Ok((head, Vec::new())),
-            _ => log.survey(stored).map(|survey| (survey.end, log.findings(stored, &survey))),
+            _ => log.scan(stored).map(|scan| (scan.end, log.findings(stored, &scan))),
         }
     }
 
@@ -142,7 +142,7 @@ impl Folder {
             }
             (other, _) => other?,
         };
-        let cipher = self.vault.cipher_if_unlocked(partition)?;
+        let cipher = self.vault.cipher_if_available(partition)?;
         if let Some(Ok(name)) = cipher.as_ref().map(|cipher| log.name(cipher))
             && self.find(&name).ok().flatten() != Some(partition)
         {
@@ -152,7 +152,9 @@ impl Folder {
             ));
         }
         drop(guard);
-        for finding in self.reading(&head, |log| verify::verify(log, &head, cipher.as_ref()))? {
+        for finding in
+            self.read_checked(&head, |log| verify::verify(log, &head, cipher.as_ref()))?
+        {
             if !findings.contains(&finding) {
                 findings.push(finding);
             }
@@ -160,8 +162,8 @@ impl Folder {
         Ok(findings)
     }
 
-    fn board(&self, board: MarkerDir) -> PathBuf {
-        self.root.join(board.folder())
+    fn marker_path(&self, marker_dir: MarkerDir) -> PathBuf {
+        self.root.join(marker_dir.folder())
     }
 }
 
@@ -190,7 +192,7 @@ impl Backend for Folder {
     fn create(&self, name: &str) -> Result<PartitionId> {
         match self.find_name(name)? {
             Some(partition) => Ok(partition),
-            None => self.options.writable().and_then(|()| self.create_named(name)),
+            None => self.options.check_writable().and_then(|()| self.create_named(name)),
         }
     }
 
@@ -238,58 +240,61 @@ impl Backend for Folder {
         {
             return Ok(head);
         }
-        let survey = log.survey(stored)?;
+        let scan = log.scan(stored)?;
         let head = if self.options.read_only {
-            self.recovered.lock().insert(partition, (stored, survey.end));
-            survey.end
+            self.recovered.lock().insert(partition, (stored, scan.end));
+            scan.end
         } else {
-            // A new HEAD needs room, and without one nothing can be read or erased.
-            reserve::entitled(|| self.with_room(|| log.repair(&survey)))?
+            // A new HEAD needs disk space, and without a HEAD nothing can be read or erased.
+            reserve::with_reserve(|| self.retry_with_reserve(|| log.repair(&scan)))?
         };
-        self.report(log.findings(stored, &survey));
+        self.report(log.findings(stored, &scan));
         Ok(head)
     }
 
     fn segments(&self, head: &Head) -> Result<Vec<Segment>> {
-        self.reading(head, |log| log.segments(head))
+        self.read_checked(head, |log| log.segments(head))
     }
 
     fn read(&self, head: &Head, segment: u32, after: Option<&Head>) -> Result<Vec<Record>> {
-        self.reading(head, |log| log.read(head, segment, after, &self.cipher(head.partition)?))
+        self.read_checked(head, |log| log.read(head, segment, after, &self.cipher(head.partition)?))
     }
 
     fn fetch(&self, head: &Head, wanted: &[(Seq, Location)]) -> Result<Vec<Record>> {
         let fetched =
             self.log(head.partition)
-                .fetch(head, wanted, &self.cipher(head.partition)?, || self.still(head));
-        fetched.or_else(|error| self.still(head).and(Err(error)))
+                .fetch(head, wanted, &self.cipher(head.partition)?, || self.check_generation(head));
+        fetched.or_else(|error| self.check_generation(head).and(Err(error)))
     }
 
     fn append(
         &self,
         expected: &Head,
-        mut drafts: Vec<PendingRecord>,
+        mut pending: Vec<PendingRecord>,
     ) -> Result<(Head, Vec<Record>)> {
-        self.options.writable()?;
-        frame::admit(&drafts)?;
-        self.keep_reserve()?;
+        self.options.check_writable()?;
+        frame::validate(&pending)?;
+        self.refill_reserve()?;
         let (log, cipher) = (self.log(expected.partition), self.cipher(expected.partition)?);
         if expected.partition.is_named() && expected.seq == Seq(1) {
             // Whoever made the partition may have died before its name was durable.
             self.sync_name(&self.vault.alias(&log.name(&cipher)?)?)?;
         }
-        self.with_room(|| {
-            let drafts =
-                if reserve::is_entitled() { drafts.clone() } else { std::mem::take(&mut drafts) };
-            log.append(expected, drafts, &cipher)
+        self.retry_with_reserve(|| {
+            let pending = if reserve::may_use_reserve() {
+                pending.clone()
+            } else {
+                std::mem::take(&mut pending)
+            };
+            log.append(expected, pending, &cipher)
         })
     }
 
     fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         let mut tried = false;
-        reserve::entitled(|| {
-            self.with_room(|| {
+        reserve::with_reserve(|| {
+            self.retry_with_reserve(|| {
                 let head = if std::mem::replace(&mut tried, true) {
                     self.recover(expected.partition)?
                 } else {
@@ -301,12 +306,12 @@ impl Backend for Folder {
     }
 
     fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()> {
-        self.options.writable()?;
-        reserve::entitled(|| self.with_room(|| self.drop_named(partition, name)))
+        self.options.check_writable()?;
+        reserve::with_reserve(|| self.retry_with_reserve(|| self.drop_named(partition, name)))
     }
 
     fn with_reserve(&self, erase: &mut dyn FnMut()) {
-        reserve::entitled(erase);
+        reserve::with_reserve(erase);
     }
 
     fn open_index(&self, partition: PartitionId, segment: &Segment) -> Result<Option<Bytes>> {
@@ -319,20 +324,23 @@ impl Backend for Folder {
     }
 
     fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()> {
-        self.options.writable()?;
-        self.still(head)?;
+        self.options.check_writable()?;
+        self.check_generation(head)?;
         let log = self.log(head.partition);
         if head.is_rewriting() || log.header(segment.number)?.segment() != *segment {
             return Err(Error::Stale);
         }
-        self.keep_reserve()?;
-        let stored =
-            self.cipher(head.partition)?.seal(Position::Index(*segment), bytes, &self.options)?;
+        self.refill_reserve()?;
+        let stored = self.cipher(head.partition)?.encrypt(
+            Position::Index(*segment),
+            bytes,
+            &self.options,
+        )?;
         log.replace(&log.index_path(segment.number), &[&stored, &segment.version.to_le_bytes()])
     }
 
     fn drop_indexes(&self, partition: PartitionId) -> Result<()> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         let log = self.log(partition);
         log.numbers(".idx")?
             .into_iter()
@@ -340,33 +348,33 @@ impl Backend for Folder {
         log.sync_dir()
     }
 
-    fn mark(&self, board: MarkerDir, label: &str) -> Result<()> {
-        self.options.writable()?;
-        let dir = self.board(board);
+    fn mark(&self, marker_dir: MarkerDir, label: &str) -> Result<()> {
+        self.options.check_writable()?;
+        let dir = self.marker_path(marker_dir);
         let path = dir.join(MarkerDir::label(label)?);
         self.in_dir(&dir, || self.fs().open(&path, Access::Create).map(drop))?;
-        if board == MarkerDir::Inbox { Ok(()) } else { self.fs().sync_dir(&dir).at(&dir) }
+        if marker_dir == MarkerDir::Inbox { Ok(()) } else { self.fs().sync_dir(&dir).at(&dir) }
     }
 
-    fn unmark(&self, board: MarkerDir, label: &str) -> Result<()> {
-        self.options.writable()?;
-        let path = self.board(board).join(MarkerDir::label(label)?);
+    fn unmark(&self, marker_dir: MarkerDir, label: &str) -> Result<()> {
+        self.options.check_writable()?;
+        let path = self.marker_path(marker_dir).join(MarkerDir::label(label)?);
         self.fs().remove_file(&path).at(&path)
     }
 
-    fn marks(&self, board: MarkerDir) -> Result<Vec<String>> {
-        let mut labels = self.entries(&self.board(board))?;
+    fn marks(&self, marker_dir: MarkerDir) -> Result<Vec<String>> {
+        let mut labels = self.entries(&self.marker_path(marker_dir))?;
         labels.retain(|label| MarkerDir::label(label).is_ok());
         labels.sort_unstable();
         Ok(labels)
     }
 
     fn chain_at(&self, head: &Head, seq: Seq) -> Result<Option<Hash>> {
-        self.reading(head, |log| log.chain_at(head, seq))
+        self.read_checked(head, |log| log.chain_at(head, seq))
     }
 
     fn verify(&self, partition: PartitionId) -> Result<Vec<Finding>> {
-        verify::patiently(partition, || self.verify_once(partition))
+        verify::retry_verify(partition, || self.verify_once(partition))
     }
 
     fn take_findings(&self) -> Vec<Finding> {
@@ -386,13 +394,13 @@ impl Backend for Folder {
     }
 
     fn tidy(&self, partition: PartitionId) -> Result<()> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         let log = self.log(partition);
         log.remove(&log.temporary_path())
     }
 
     fn salvage(&self, partition: PartitionId, name: Option<&str>) -> Result<Salvage> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         let log = self.log(partition);
         if !partition.is_named() {
             self.fs().create_dirs(&log.dir).at(&log.dir)?;
@@ -405,12 +413,14 @@ impl Backend for Folder {
     }
 
     fn sweep(&self) -> Result<Vec<Finding>> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         self.sweep_names()
     }
 
     fn segment_bytes(&self, head: &Head, segment: u32) -> Result<Vec<u8>> {
-        self.reading(head, |log| log.with_segment(head, segment, |_, _, bytes| Ok(bytes.to_vec())))
+        self.read_checked(head, |log| {
+            log.with_segment(head, segment, |_, _, bytes| Ok(bytes.to_vec()))
+        })
     }
 
     fn aliases(&self) -> Result<HashMap<PartitionId, String>> {
@@ -423,19 +433,19 @@ impl Backend for Folder {
         alias: Option<&str>,
         segments: &mut dyn FnMut(u32) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        self.options.copying()?;
+        self.options.check_copying()?;
         match alias {
             Some(alias) => self.install_named(head, alias, segments),
             None => {
                 let log = self.log(head.partition);
                 self.fs().remove_dir(&log.dir).at(&log.dir)?;
-                log.fill(head, segments)
+                log.write_log(head, segments)
             }
         }
     }
 
     fn finish_copy(&self) -> Result<()> {
-        self.options.copying()?;
+        self.options.check_copying()?;
         self.fs()
             .remove_file(&self.root.join(open::INCOMPLETE))
             .and_then(|()| self.fs().sync_dir(&self.root))

@@ -1,4 +1,4 @@
-//! Names, and the making and dropping of the partitions that they stand for.
+//! Maps names to partitions, and makes and drops partitions.
 //!
 //! `NAME` holds a partition's id. `NAME.unowned` holds the id of one that is being made or
 //! dropped. It is written before the partition exists and removed after it is gone, both under the
@@ -12,7 +12,7 @@ use super::{Folder, WAIT};
 use crate::error::At;
 use crate::fs::if_present;
 use crate::salvage::unless_corrupt;
-use crate::source::Source;
+use crate::source::SegmentSource;
 use crate::{Backend, Error, Finding, Guard, Head, Lock, PartitionId, Result, identity, segment};
 
 const UNOWNED: &str = "unowned";
@@ -35,8 +35,8 @@ impl Folder {
     }
 
     /// Makes the subfolder for an alias or id, durably even if another process made it and died.
-    fn make_branch(&self, tree: Tree, label: &str) -> Result<()> {
-        let known = &self.durable_branches[tree as usize]
+    fn make_subfolder(&self, tree: Tree, label: &str) -> Result<()> {
+        let known = &self.synced_subfolders[tree as usize]
             [usize::from_str_radix(&label[..2], 16).unwrap_or(0)];
         if !known.load(Ordering::Relaxed) {
             let path = self.tree(tree).join(&label[..2]);
@@ -47,17 +47,17 @@ impl Folder {
     }
 
     /// The entries of a tree, as their 32 digits and what follows a dot.
-    fn leaves(&self, tree: Tree) -> Result<Vec<(String, String)>> {
-        let mut leaves = Vec::new();
-        for branch in self.entries(&self.tree(tree))?.iter().filter(|name| is_hex(name, 2)) {
-            for name in self.entries(&self.tree(tree).join(branch))? {
+    fn tree_entries(&self, tree: Tree) -> Result<Vec<(String, String)>> {
+        let mut tree_entries = Vec::new();
+        for subfolder in self.entries(&self.tree(tree))?.iter().filter(|name| is_hex(name, 2)) {
+            for name in self.entries(&self.tree(tree).join(subfolder))? {
                 let (label, suffix) = name.split_once('.').unwrap_or((&name, ""));
                 if is_hex(label, 32) {
-                    leaves.push((label.into(), suffix.into()));
+                    tree_entries.push((label.into(), suffix.into()));
                 }
             }
         }
-        Ok(leaves)
+        Ok(tree_entries)
     }
 
     fn lock_name(&self, alias: &str) -> Result<Guard> {
@@ -75,7 +75,8 @@ impl Folder {
         id.filter(|id: &PartitionId| id.is_named()).ok_or_else(damaged).map(Some)
     }
 
-    fn holder(&self, path: &Path) -> Result<Option<PartitionId>> {
+    /// As `read_id`, but a damaged file counts as a missing one.
+    fn read_valid_id(&self, path: &Path) -> Result<Option<PartitionId>> {
         Ok(unless_corrupt(self.read_id(path))?.flatten())
     }
 
@@ -85,7 +86,7 @@ impl Folder {
         if self.log(id).exists()? {
             return Ok(Some(id));
         }
-        if self.holder(&path)? == Some(id) {
+        if self.read_valid_id(&path)? == Some(id) {
             self.report([Finding::damage(
                 id,
                 format!("{} names a partition that is missing", path.display()),
@@ -101,12 +102,12 @@ impl Folder {
         if let Some(id) = self.find_name(name)? {
             return Ok(id);
         }
-        self.keep_reserve()?;
+        self.refill_reserve()?;
         let id = PartitionId(u128::from_le_bytes(self.options.random_bytes()?).max(3));
         self.give_name(&alias, id, || {
             let (head, mut bytes) =
                 segment::first(id, Some(name), &self.vault.new_cipher(id)?, &self.options)?;
-            self.log(id).fill(&head, &mut |_| Ok(std::mem::take(&mut bytes)))
+            self.log(id).write_log(&head, &mut |_| Ok(std::mem::take(&mut bytes)))
         })?;
         Ok(id)
     }
@@ -119,10 +120,10 @@ impl Folder {
     ) -> Result<()> {
         let _guard = self.lock_name(alias)?;
         // The user was erased, and came back, while the copy ran.
-        if self.holder(&self.name_path(alias))?.is_some() {
-            self.disown(alias)?;
+        if self.read_valid_id(&self.name_path(alias))?.is_some() {
+            self.mark_unowned(alias)?;
         }
-        self.give_name(alias, head.partition, || self.log(head.partition).fill(head, segments))
+        self.give_name(alias, head.partition, || self.log(head.partition).write_log(head, segments))
     }
 
     /// Runs `make`, and names the partition once it is durable. Needs the name's lock.
@@ -133,8 +134,8 @@ impl Folder {
         make: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         self.remove_unowned(alias)?;
-        self.make_branch(Tree::Users, alias)?;
-        self.make_branch(Tree::Partitions, &id.to_string())?;
+        self.make_subfolder(Tree::Users, alias)?;
+        self.make_subfolder(Tree::Partitions, &id.to_string())?;
         let path = self.name_path(alias);
         let unowned = path.with_extension(UNOWNED);
         let attempt = || {
@@ -148,11 +149,11 @@ impl Folder {
     }
 
     pub(super) fn sync_name(&self, alias: &str) -> Result<()> {
-        let branch = self.tree(Tree::Users).join(&alias[..2]);
-        if_present(self.fs().sync_dir(&branch)).at(&branch).map(drop)
+        let subfolder = self.tree(Tree::Users).join(&alias[..2]);
+        if_present(self.fs().sync_dir(&subfolder)).at(&subfolder).map(drop)
     }
 
-    fn disown(&self, alias: &str) -> Result<()> {
+    fn mark_unowned(&self, alias: &str) -> Result<()> {
         let path = self.name_path(alias);
         self.fs().rename(&path, &path.with_extension(UNOWNED)).at(&path)
     }
@@ -165,7 +166,7 @@ impl Folder {
         }
         // The name must be gone for good before its partition is.
         self.sync_name(alias)?;
-        if let Some(id) = self.holder(&path)? {
+        if let Some(id) = self.read_valid_id(&path)? {
             self.remove_partition(id)?;
         }
         self.fs().remove_file(&path).at(&path)?;
@@ -184,8 +185,8 @@ impl Folder {
         }
         self.vault.destroy_key(id)?;
         self.fs().remove_dir(&dropped).at(&dropped)?;
-        let branch = self.tree(Tree::Partitions).join(&id.to_string()[..2]);
-        if_present(self.fs().sync_dir(&branch)).at(&branch).map(drop)
+        let subfolder = self.tree(Tree::Partitions).join(&id.to_string()[..2]);
+        if_present(self.fs().sync_dir(&subfolder)).at(&subfolder).map(drop)
     }
 
     pub(super) fn drop_named(&self, id: PartitionId, name: Option<&str>) -> Result<()> {
@@ -198,18 +199,18 @@ impl Folder {
         };
         let Some(alias) = alias else {
             // An earlier attempt may have removed the name, and died before syncing that.
-            let branches = self.entries(&self.tree(Tree::Users))?;
-            branches
+            let subfolders = self.entries(&self.tree(Tree::Users))?;
+            subfolders
                 .iter()
                 .filter(|name| is_hex(name, 2))
-                .try_for_each(|branch| self.sync_name(branch))?;
+                .try_for_each(|subfolder| self.sync_name(subfolder))?;
             return self.remove_partition(id);
         };
         let _guard = self.lock_name(&alias)?;
         self.remove_unowned(&alias)?;
         let path = self.name_path(&alias);
-        if self.holder(&path)? == Some(id) {
-            match self.disown(&alias) {
+        if self.read_valid_id(&path)? == Some(id) {
+            match self.mark_unowned(&alias) {
                 Err(Error::StorageFull(_)) => self.fs().remove_file(&path).at(&path)?,
                 other => other?,
             }
@@ -221,10 +222,11 @@ impl Folder {
         self.remove_partition(id)
     }
 
-    /// Reads every name, for a partition that cannot tell its own.
+    /// Finds a partition's alias by reading every name file, for when its first record is
+    /// unreadable.
     fn search_alias(&self, id: PartitionId) -> Result<Option<String>> {
-        for (alias, suffix) in self.leaves(Tree::Users)? {
-            if self.holder(&self.name_path(&alias).with_extension(suffix))? == Some(id) {
+        for (alias, suffix) in self.tree_entries(Tree::Users)? {
+            if self.read_valid_id(&self.name_path(&alias).with_extension(suffix))? == Some(id) {
                 return Ok(Some(alias));
             }
         }
@@ -234,7 +236,7 @@ impl Folder {
     pub(super) fn read_aliases(&self) -> Result<HashMap<PartitionId, String>> {
         let mut aliases = HashMap::new();
         for (alias, _) in
-            self.leaves(Tree::Users)?.into_iter().filter(|(_, suffix)| suffix.is_empty())
+            self.tree_entries(Tree::Users)?.into_iter().filter(|(_, suffix)| suffix.is_empty())
         {
             aliases.extend(self.read_id(&self.name_path(&alias))?.map(|id| (id, alias)));
         }
@@ -242,11 +244,13 @@ impl Folder {
     }
 
     pub(super) fn list_named(&self) -> Result<Vec<PartitionId>> {
-        let folders = self.leaves(Tree::Partitions)?;
-        // Read second, so that it covers every folder above that was still being made.
+        let folders = self.tree_entries(Tree::Partitions)?;
+        // Listed second, so that it includes every partition above that was still being made.
         let mut unowned = HashSet::new();
-        for (alias, _) in self.leaves(Tree::Users)?.iter().filter(|(_, suffix)| suffix == UNOWNED) {
-            unowned.extend(self.holder(&self.name_path(alias).with_extension(UNOWNED))?);
+        for (alias, _) in
+            self.tree_entries(Tree::Users)?.iter().filter(|(_, suffix)| suffix == UNOWNED)
+        {
+            unowned.extend(self.read_valid_id(&self.name_path(alias).with_extension(UNOWNED))?);
         }
         let ids = folders
             .iter()
@@ -264,18 +268,18 @@ impl Folder {
         let _guard = self.lock_name(&alias)?;
         self.remove_unowned(&alias)?;
         match unless_corrupt(self.find_name(&name))?.flatten() {
-            Some(holder) if holder == id => return Ok(None),
+            Some(owner) if owner == id => return Ok(None),
             _ if !self.log(id).exists()? => return Ok(None),
-            Some(holder) => {
+            Some(owner) => {
                 return Ok(Some(Finding::damage(
                     id,
-                    format!("partition {holder} has this partition's name"),
+                    format!("partition {owner} has this partition's name"),
                 )));
             }
             None => {}
         }
-        // Not by way of `NAME.unowned`, which would condemn the partition after a crash.
-        self.make_branch(Tree::Users, &alias)?;
+        // Written directly: if a crash left `NAME.unowned`, the partition would be deleted.
+        self.make_subfolder(Tree::Users, &alias)?;
         let path = self.name_path(&alias);
         self.fs().write_synced(&path, &[id.to_string().as_bytes()]).at(&path)?;
         self.sync_name(&alias)?;
@@ -290,11 +294,11 @@ impl Folder {
         let mut note =
             |damage, message| findings.push(Finding { partition: None, damage, message });
         let mut named = HashSet::new();
-        for (alias, suffix) in self.leaves(Tree::Users)? {
+        for (alias, suffix) in self.tree_entries(Tree::Users)? {
             let path = self.name_path(&alias);
-            let holder = self.holder(&path)?;
-            if suffix.is_empty() && holder.map_or(Ok(false), |id| self.log(id).exists())? {
-                named.extend(holder);
+            let owner = self.read_valid_id(&path)?;
+            if suffix.is_empty() && owner.map_or(Ok(false), |id| self.log(id).exists())? {
+                named.extend(owner);
                 continue;
             }
             let _guard = self.lock_name(&alias)?;
@@ -307,14 +311,15 @@ impl Folder {
                     ),
                 );
             }
-            if let Some(id) = self.holder(&path)?
+            if let Some(id) = self.read_valid_id(&path)?
                 && !self.log(id).exists()?
             {
                 self.fs().remove_file(&path).at(&path)?;
                 note(true, format!("removed {}, whose partition {id} is missing", path.display()));
             }
         }
-        for (id, _) in self.leaves(Tree::Partitions)?.iter().filter(|(_, suffix)| suffix == DROPPED)
+        for (id, _) in
+            self.tree_entries(Tree::Partitions)?.iter().filter(|(_, suffix)| suffix == DROPPED)
         {
             let dropped = self.log(id.parse()?).dir.with_extension(DROPPED);
             self.fs().remove_dir(&dropped).at(&dropped)?;

@@ -14,13 +14,13 @@ use crate::{Backend, Error, Identity, Options, PartitionId, Result, segment};
 const FORMAT: &str = "FORMAT";
 
 /// Made first and renamed to FORMAT last, so it marks a folder as a store in the making.
-const FORMAT_DRAFT: &str = "FORMAT.new";
+const NEW_FORMAT: &str = "FORMAT.new";
 
 /// Marks a copy that is not finished.
 pub(super) const INCOMPLETE: &str = "INCOMPLETE";
 
 /// What a system may put in a folder that its owner thinks of as empty.
-const CLUTTER: [&str; 4] = ["lost+found", ".DS_Store", "Thumbs.db", ".gitkeep"];
+const IGNORED_FILES: [&str; 4] = ["lost+found", ".DS_Store", "Thumbs.db", ".gitkeep"];
 
 /// Opens the store in a folder.
 ///
@@ -45,7 +45,7 @@ pub fn open(path: &Path, options: Options) -> Result<Arc<dyn Backend>> {
         )));
     }
     if !options.read_only {
-        // Its maker may have died before doing this.
+        // The process that made the store may have died before syncing its folder.
         fs.sync_dir(&root).at(&root)?;
     }
     Ok(Arc::new(Folder::new(root, vault, options)))
@@ -75,13 +75,13 @@ fn read_format(root: &Path, options: &Options) -> Result<Option<Identity>> {
 
 fn create(root: &Path, options: &Options) -> Result<Identity> {
     let fs = &*options.fs;
-    let (format, draft) = (root.join(FORMAT), root.join(FORMAT_DRAFT));
+    let (format, new_format) = (root.join(FORMAT), root.join(NEW_FORMAT));
     let raced = |identity| {
         if options.copy_of.is_some() { Err(already_a_store(root)) } else { Ok(identity) }
     };
     let names = if_present(fs.list(root)).at(root)?.unwrap_or_default();
-    if names.iter().any(|name| !CLUTTER.contains(&name.as_str()))
-        && fs.size(&draft).at(&draft)?.is_none()
+    if names.iter().any(|name| !IGNORED_FILES.contains(&name.as_str()))
+        && fs.size(&new_format).at(&new_format)?.is_none()
     {
         let foreign = || {
             Error::Invalid(format!(
@@ -99,11 +99,11 @@ fn create(root: &Path, options: &Options) -> Result<Identity> {
     let vault = Vault::open(Vault::new_identity(options)?, options)?;
     let folder = Folder::new(root.into(), vault, options.clone());
     fs.create_dirs(root).at(root)?;
-    fs.open(&draft, Access::Create).and_then(|_| fs.sync_dir(root)).at(&draft)?;
+    fs.open(&new_format, Access::Create).and_then(|_| fs.sync_dir(root)).at(&new_format)?;
 
     let _guard = folder.lock_file("create", WAIT)?;
     if let Some(identity) = read_format(root, options)? {
-        fs.remove_file(&draft).at(&draft)?;
+        fs.remove_file(&new_format).at(&new_format)?;
         return raced(identity);
     }
     for name in ["users", "partitions", "inbox", "erasing", "due"] {
@@ -111,13 +111,13 @@ fn create(root: &Path, options: &Options) -> Result<Identity> {
     }
     for partition in [PartitionId::LEDGER, PartitionId::SETTINGS] {
         let (head, bytes) = segment::first(partition, None, &Cipher::Plain, options)?;
-        folder.log(partition).fill(&head, &mut |_| Ok(bytes.clone()))?;
+        folder.log(partition).write_log(&head, &mut |_| Ok(bytes.clone()))?;
     }
-    folder.keep_reserve()?;
+    folder.refill_reserve()?;
     if options.copy_of.is_some() {
         fs.write_synced(&root.join(INCOMPLETE), &[]).and_then(|()| fs.sync_dir(root)).at(root)?;
     }
-    fs.write_synced(&draft, &[folder.vault.identity.encode().as_bytes()]).at(&draft)?;
-    fs.rename(&draft, &format).at(&format)?;
+    fs.write_synced(&new_format, &[folder.vault.identity.encode().as_bytes()]).at(&new_format)?;
+    fs.rename(&new_format, &format).at(&format)?;
     Ok(folder.vault.identity)
 }

@@ -13,12 +13,12 @@ use crate::error::At;
 use crate::frame::{self, Damage};
 use crate::fs::Access;
 use crate::segment::{self, Header};
-use crate::source::Source;
+use crate::source::SegmentSource;
 use crate::{Finding, Head, Result, head};
 
 /// What the files hold, found without changing them.
-pub(super) struct Survey {
-    /// As far as HEAD vouches.
+pub(super) struct RecoveryScan {
+    /// The end of the log according to HEAD.
     known: Head,
     /// After the last whole frame.
     pub end: Head,
@@ -27,7 +27,7 @@ pub(super) struct Survey {
 }
 
 impl Log<'_> {
-    pub fn survey(&self, stored: Option<Head>) -> Result<Survey> {
+    pub fn scan(&self, stored: Option<Head>) -> Result<RecoveryScan> {
         let known = match stored {
             Some(head) => self.locate(&head)?,
             None => self.start_of_last_commit()?,
@@ -42,14 +42,14 @@ impl Log<'_> {
                 if more || holds_frame(&end, &bytes[(end.offset - start.offset) as usize..]) {
                     return Err(damage.in_file(self.file(end.segment)));
                 }
-                return Ok(Survey { known, end, torn: Some((end.segment, end.offset)) });
+                return Ok(RecoveryScan { known, end, torn: Some((end.segment, end.offset)) });
             }
             if !more {
-                return Ok(Survey { known, end, torn: None });
+                return Ok(RecoveryScan { known, end, torn: None });
             }
             let next = segment::after(&end);
             if self.is_torn_from_its_start(&next)? {
-                return Ok(Survey { known, end, torn: Some((next.segment, 0)) });
+                return Ok(RecoveryScan { known, end, torn: Some((next.segment, 0)) });
             }
             end = next;
         }
@@ -88,22 +88,23 @@ impl Log<'_> {
         })
     }
 
-    /// Without HEAD, the latest place that only the last commit can have torn anything after.
+    /// Where to start a scan when HEAD is lost: the segment before the last. Only the last commit
+    /// can be torn, and it comes after that point.
     fn start_of_last_commit(&self) -> Result<Head> {
         let last = self.numbers(".log")?.last().copied().unwrap_or(1);
         let start = self.header(last.saturating_sub(1).max(1))?.start;
         Ok(Head { generation: head::UNSTORED, ..start })
     }
 
-    /// Says what a survey found, in words that hold whether or not it is acted on.
-    pub fn findings(&self, stored: Option<Head>, survey: &Survey) -> Vec<Finding> {
+    /// Reports what a scan found. The wording also fits a read-only open, which repairs nothing.
+    pub fn findings(&self, stored: Option<Head>, scan: &RecoveryScan) -> Vec<Finding> {
         let rebuilt = stored.is_none().then(|| {
             format!(
                 "{} was missing or damaged, and is rebuilt from the log",
                 self.head_path().display()
             )
         });
-        let cut = survey.torn.map(|(number, offset)| {
+        let cut = scan.torn.map(|(number, offset)| {
             format!(
                 "{} ended in an unfinished commit, which is cut at byte {offset}",
                 self.file(number)
@@ -116,14 +117,14 @@ impl Log<'_> {
             .collect()
     }
 
-    /// Makes the files and HEAD agree with a survey.
-    pub fn repair(&self, survey: &Survey) -> Result<Head> {
-        let Survey { known, end, torn } = *survey;
-        // A first try that ran out of room may have removed the segment already.
+    /// Makes the files and HEAD agree with a scan.
+    pub fn repair(&self, scan: &RecoveryScan) -> Result<Head> {
+        let RecoveryScan { known, end, torn } = *scan;
+        // A first try that ran out of space may have removed the segment already.
         if let Some((number, offset)) = torn
             && self.has_segment(number)?
         {
-            // Emptied first, so that no part of it can show through a later commit.
+            // Truncated first, so that after a crash none of it can reappear behind a later commit.
             let (path, file) =
                 (self.segment_path(number), self.open_segment(number, Access::Write)?);
             file.truncate(offset.into()).and_then(|()| file.sync()).at(&path)?;
@@ -146,7 +147,8 @@ impl Log<'_> {
         }
     }
 
-    /// Writes HEAD anew. The generation is lost, so the time stands in as one above any before.
+    /// Writes a new HEAD. The old generation is lost, so the new one comes from the clock, which
+    /// makes it higher than any before.
     pub fn store_new_head(&self, end: &Head) -> Result<Head> {
         let generation = head::FIRST + 2 * self.options.clock.now().clamp(1, 1 << 60) as u64;
         let head = Head { generation, ..*end };

@@ -1,4 +1,4 @@
-//! Room kept aside, so that a full disk cannot stop an erasure.
+//! The reserve: disk space kept aside, so that a full disk cannot stop an erasure.
 
 use std::cell::Cell;
 
@@ -12,7 +12,7 @@ thread_local! {
 }
 
 /// Lets this thread's calls use the reserve while `erase` runs.
-pub(super) fn entitled<T>(erase: impl FnOnce() -> T) -> T {
+pub(super) fn with_reserve<T>(erase: impl FnOnce() -> T) -> T {
     struct Restore(bool);
     impl Drop for Restore {
         fn drop(&mut self) {
@@ -23,20 +23,21 @@ pub(super) fn entitled<T>(erase: impl FnOnce() -> T) -> T {
     erase()
 }
 
-pub(super) fn is_entitled() -> bool {
+pub(super) fn may_use_reserve() -> bool {
     ERASING.get()
 }
 
 impl Folder {
-    /// Fills the reserve if it has been drawn on, ahead of any write that is not an erasure.
-    pub(super) fn keep_reserve(&self) -> Result<()> {
+    /// Refills the reserve if it was freed. It runs before every write that is not an erasure.
+    pub(super) fn refill_reserve(&self) -> Result<()> {
         let path = self.root.join("RESERVE");
         let len = (self.options.segment_bytes / 16).clamp(4 << 10, 256 << 10);
-        if is_entitled() || self.fs().size(&path).at(&path)?.is_some_and(|held| held >= len.into())
+        if may_use_reserve()
+            || self.fs().size(&path).at(&path)?.is_some_and(|size| size >= len.into())
         {
             return Ok(());
         }
-        // Noise, since a file system that compresses would store zeros in no room at all.
+        // Random bytes, since zeros would take no space on a file system that compresses.
         let mut noise = vec![0; len as usize];
         blake3::Hasher::new().finalize_xof().fill(&mut noise);
         self.fs().open(&path, Access::Create).and_then(|file| file.write_at(&noise, 0)).at(&path)
@@ -44,11 +45,11 @@ impl Folder {
 
     /// Runs a step that changes nothing when it fails. If an erasure finds the disk full, gives
     /// up the reserve and runs the step again.
-    pub(super) fn with_room<T>(&self, mut step: impl FnMut() -> Result<T>) -> Result<T> {
+    pub(super) fn retry_with_reserve<T>(&self, mut step: impl FnMut() -> Result<T>) -> Result<T> {
         // Another process may refill the reserve in between.
         for _ in 0..3 {
             match step() {
-                Err(Error::StorageFull(_)) if is_entitled() => self.release_reserve()?,
+                Err(Error::StorageFull(_)) if may_use_reserve() => self.release_reserve()?,
                 other => return other,
             }
         }
@@ -60,7 +61,7 @@ impl Folder {
         let Some(file) = if_present(self.fs().open(&path, Access::Write)).at(&path)? else {
             return Ok(());
         };
-        // A journal frees blocks only once it has committed.
+        // A journaling file system frees the blocks only after a sync.
         file.truncate(0).and_then(|()| file.sync()).at(&path)
     }
 }

@@ -6,12 +6,12 @@ use crate::entry::{ERASED, Entry};
 use crate::error::At;
 use crate::fs::Access;
 use crate::salvage::Salvager;
-use crate::source::{Source, entries};
+use crate::source::{SegmentSource, entries};
 use crate::{Error, Head, Result, Salvage, Seq, segment};
 
 impl Log<'_> {
     pub fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
-        let mut head_file = self.expect(expected)?;
+        let mut head_file = self.open_head_at(expected)?;
         let records = segment::redactable(expected, records)?;
         self.remove(&self.temporary_path())?;
         let (mut end, mut rest) = (*expected, &records[..]);
@@ -42,11 +42,14 @@ impl Log<'_> {
         self.with_segment(head, number, |header, frames, _| {
             self.remove(&self.index_path(number))?;
             let unchanged = frames.last().map_or(header.start, |frame| frame.end);
-            // Zeros count as work left, since nothing shows that they reached the disk.
-            let doomed: Vec<_> = entries(frames)
-                .filter(|entry| !entry.room.is_empty() && records.binary_search(&entry.seq).is_ok())
+            // A body that is already zeroed is erased again, since the zeros may not have been
+            // synced.
+            let to_erase: Vec<_> = entries(frames)
+                .filter(|entry| {
+                    !entry.body_area.is_empty() && records.binary_search(&entry.seq).is_ok()
+                })
                 .collect();
-            if doomed.is_empty() {
+            if to_erase.is_empty() {
                 return Ok(unchanged);
             }
             let (end, bytes) =
@@ -56,24 +59,24 @@ impl Log<'_> {
             }
             match self.replace(&self.segment_path(number), &[&bytes]) {
                 Err(Error::StorageFull(_)) => {
-                    self.erase_in_place(number, &doomed).map(|()| unchanged)
+                    self.erase_in_place(number, &to_erase).map(|()| unchanged)
                 }
                 other => other.map(|()| end),
             }
         })
     }
 
-    /// Needs no room. Bodies are marked as erased, durably, before any of them is touched, so a
-    /// power cut leaves no record that looks damaged.
-    fn erase_in_place(&self, number: u32, doomed: &[&Entry]) -> Result<()> {
+    /// Needs no free space. Bodies are marked as erased, durably, before any of them is touched, so
+    /// a power cut leaves no record that looks damaged.
+    fn erase_in_place(&self, number: u32, to_erase: &[&Entry]) -> Result<()> {
         let version = segment::new_version(self.partition, self.options)?;
         let file = self.open_segment(number, Access::Write)?;
         let erase = || {
-            doomed.iter().try_for_each(|entry| file.write_at(&[ERASED], entry.state_offset()))?;
+            to_erase.iter().try_for_each(|entry| file.write_at(&[ERASED], entry.state_offset()))?;
             file.write_at(&version, segment::VERSION_OFFSET as u64)?;
             file.sync()?;
-            doomed.iter().try_for_each(|entry| {
-                file.write_at(&vec![0; entry.room.len()], entry.state_offset() + 1)
+            to_erase.iter().try_for_each(|entry| {
+                file.write_at(&vec![0; entry.body_area.len()], entry.state_offset() + 1)
             })?;
             file.sync()
         };
@@ -85,9 +88,9 @@ impl Log<'_> {
         let stored = head_file.as_ref().map(|file| file.head);
         let on_disk = self.numbers(".log")?.last().copied().unwrap_or(1);
         let last_segment = stored.map_or(on_disk, |head| head.segment.max(on_disk));
-        let known = stored.map_or(Seq(0), |head| head.seq);
+        let acknowledged = stored.map_or(Seq(0), |head| head.seq);
         let salvager =
-            Salvager { log: self, known, last_segment, name, cipher, options: self.options };
+            Salvager { log: self, acknowledged, last_segment, name, cipher, options: self.options };
         let salvage = salvager.run(|number, bytes| {
             if let Some(file) = head_file.as_mut().filter(|file| !file.head.is_rewriting()) {
                 file.begin_rewrite()?;

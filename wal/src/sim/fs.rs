@@ -362,7 +362,7 @@ struct SimFile {
 }
 
 impl SimFile {
-    fn writable(&self) -> io::Result<()> {
+    fn check_writable(&self) -> io::Result<()> {
         if self.access == Access::Read { Err(ErrorKind::PermissionDenied.into()) } else { Ok(()) }
     }
 }
@@ -382,7 +382,7 @@ impl File for SimFile {
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        self.writable()?;
+        self.check_writable()?;
         let cut_short = |state: &mut State| {
             let len = state.rng.usize(..=bytes.len());
             let _ = state.write(self.inode, offset as usize, &bytes[..len]);
@@ -391,7 +391,7 @@ impl File for SimFile {
     }
 
     fn truncate(&self, len: u64) -> io::Result<()> {
-        self.writable()?;
+        self.check_writable()?;
         self.fs.call(|state| {
             state.disk.truncate(self.inode, len as usize);
             Ok(())

@@ -15,8 +15,8 @@ use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::{ObjectStore, ObjectStoreExt};
 
 use crate::contract::open_copy;
-use crate::proxy::{Fate, Proxy, is_head_write, server};
-use crate::world::{Drive, Folder, Place, SEGMENT, Store, draft, line, tombstone};
+use crate::proxy::{Action, Proxy, is_head_write, server};
+use crate::world::{BackendExt, Folder, Place, SEGMENT, Store, line, pending, tombstone};
 
 crate::contract::suite!(
     #[ignore = "needs wal/scripts/with-s3"]
@@ -114,7 +114,7 @@ fn before_head_write(proxy: &Proxy, act: impl Fn() + Send + Sync + 'static) {
         if is_head_write(request) && armed.swap(false, Ordering::SeqCst) {
             act();
         }
-        Fate::Pass
+        Action::Pass
     });
 }
 
@@ -122,7 +122,7 @@ fn before_head_write(proxy: &Proxy, act: impl Fn() + Send + Sync + 'static) {
 fn die_after(proxy: &Proxy, requests: usize) {
     let seen = AtomicUsize::new(0);
     proxy.set_rule(move |_| {
-        if seen.fetch_add(1, Ordering::SeqCst) < requests { Fate::Pass } else { Fate::Refuse }
+        if seen.fetch_add(1, Ordering::SeqCst) < requests { Action::Pass } else { Action::Refuse }
     });
 }
 
@@ -206,21 +206,21 @@ fn a_commit_whose_reply_is_lost_lands_once() {
             lost.store(2, Ordering::SeqCst);
             (0..4).for_each(|_| _ = other.say(id, &line(0)));
             other.tidy(id).unwrap();
-            Fate::Pass
+            Action::Pass
         }
         0 if is_head_write(request) => {
             lost.store(1, Ordering::SeqCst);
-            Fate::LoseReply
+            Action::LoseReply
         }
-        _ => Fate::Pass,
+        _ => Action::Pass,
     });
     assert_eq!(store.say(id, "merged"), Seq(3));
     let armed = AtomicBool::new(true);
     proxy.set_rule(move |request| {
         if is_head_write(request) && armed.swap(false, Ordering::SeqCst) {
-            Fate::LoseReply
+            Action::LoseReply
         } else {
-            Fate::Pass
+            Action::Pass
         }
     });
     assert_eq!(store.say(id, "plain"), Seq(8));
@@ -245,7 +245,7 @@ fn a_commit_that_cannot_be_confirmed_has_an_unknown_outcome_and_its_upload_is_sw
     let id = store.with_lines("ana", 2);
     let head = store.head(id).unwrap();
     die_after(&proxy, 1);
-    assert!(matches!(store.append(&head, vec![draft("orphan")]), Err(Error::OutcomeUnknown(_))));
+    assert!(matches!(store.append(&head, vec![pending("orphan")]), Err(Error::OutcomeUnknown(_))));
     assert!(place.holds("orphan"));
 
     let other = place.bucket(&server(), Tuning::default(), options);
@@ -270,7 +270,7 @@ fn a_commit_whose_upload_a_purge_swept_away_is_uploaded_again() {
     before_head_write(&proxy, move || {
         _ = other.change(id, |head| other.redact(head, &[])).unwrap()
     });
-    store.append(&store.head(id).unwrap(), vec![draft("late")]).unwrap();
+    store.append(&store.head(id).unwrap(), vec![pending("late")]).unwrap();
     assert_eq!(place.open().texts(id).unwrap(), [&line(2), "late"]);
 }
 
@@ -290,7 +290,7 @@ fn a_purge_keeps_commits_that_land_during_it_and_outlasts_a_late_merge() {
 
     assert!(!place.holds(&line(2)) && !place.holds(&line(6)));
     assert_eq!(place.open().texts(id).unwrap(), [&line(3), &line(4), &line(5), "meanwhile"]);
-    store.assert_sound(id);
+    store.assert_intact(id);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use mnemolog_wal::{
     Error, Ledger, Links, Lock, MarkerDir, Options, PartitionId, PendingRecord, Record, Seq,
 };
 
-use crate::world::{Drive, Place, SEGMENT, Store, draft, line, tombstone};
+use crate::world::{BackendExt, Place, SEGMENT, Store, line, pending, tombstone};
 
 macro_rules! suite {
     ($(#[$attribute:meta])? $place:ty) => {
@@ -17,7 +17,7 @@ macro_rules! suite {
             each_name_has_its_own_partition
             racing_creators_get_one_partition
             an_append_on_an_old_head_is_stale
-            bad_drafts_are_refused_and_change_nothing
+            bad_records_are_refused_and_change_nothing
             a_reader_catches_up_from_an_earlier_head
             writers_on_several_handles_lose_nothing
             redaction_removes_bodies_and_keeps_the_chain
@@ -58,7 +58,7 @@ pub fn a_commit_reads_back_as_it_was_returned(place: impl Place) {
     let links =
         Links { cites: vec![Seq(2), Seq(9), Seq(10)], saw: vec![Seq(3)], ends: vec![Seq(4)] };
     let large = PendingRecord { kind: 7, links: links.clone(), payload: vec![0xa5; 100_000] };
-    let (head, written) = store.commit(id, &[draft(""), large]).unwrap();
+    let (head, written) = store.commit(id, &[pending(""), large]).unwrap();
     assert_eq!((head.seq, &written[1].links, written[1].kind), (Seq(11), &links, 7));
 
     let other = place.open();
@@ -73,7 +73,7 @@ pub fn a_commit_reads_back_as_it_was_returned(place: impl Place) {
     }
     all.reverse();
     assert_eq!(other.fetch(&head, &places(&all)).unwrap(), all);
-    other.assert_sound(id);
+    other.assert_intact(id);
 }
 
 pub fn each_name_has_its_own_partition(place: impl Place) {
@@ -104,18 +104,18 @@ pub fn an_append_on_an_old_head_is_stale(place: impl Place) {
     let id = store.create("ana").unwrap();
     let old = store.head(id).unwrap();
     other.say(id, "first");
-    assert!(matches!(store.append(&old, vec![draft("late")]), Err(Error::Stale)));
+    assert!(matches!(store.append(&old, vec![pending("late")]), Err(Error::Stale)));
     assert!(matches!(store.redact(&old, &[]), Err(Error::Stale)));
     assert_eq!(store.texts(id).unwrap(), ["first"]);
 }
 
-pub fn bad_drafts_are_refused_and_change_nothing(place: impl Place) {
+pub fn bad_records_are_refused_and_change_nothing(place: impl Place) {
     let store = place.open();
     let id = store.with_lines("ana", 3);
-    let kinds = [0, 255].map(|kind| PendingRecord { kind, ..draft("x") });
+    let kinds = [0, 255].map(|kind| PendingRecord { kind, ..pending("x") });
     let links = [&[Seq(0)][..], &[Seq(5)], &[Seq(3), Seq(2)], &[Seq(2), Seq(2)]].map(tombstone);
     for bad in kinds.into_iter().chain(links) {
-        assert!(matches!(store.commit(id, &[draft("good"), bad]), Err(Error::Invalid(_))));
+        assert!(matches!(store.commit(id, &[pending("good"), bad]), Err(Error::Invalid(_))));
     }
     for seq in [0, 1, 4] {
         assert!(matches!(
@@ -132,7 +132,7 @@ pub fn a_reader_catches_up_from_an_earlier_head(place: impl Place) {
     let mut seen = reader.head(id).unwrap();
     for number in 0..10 {
         let written =
-            [0, 1].map(|_| writer.commit(id, &[draft(&line(number))]).unwrap().1).concat();
+            [0, 1].map(|_| writer.commit(id, &[pending(&line(number))]).unwrap().1).concat();
         let head = reader.head(id).unwrap();
         let mut news = reader.read(&head, seen.segment, Some(&seen)).unwrap();
         news.extend(
@@ -170,27 +170,27 @@ pub fn writers_on_several_handles_lose_nothing(place: impl Place) {
 pub fn redaction_removes_bodies_and_keeps_the_chain(place: impl Place) {
     let (store, other) = (place.open(), place.open());
     let id = store.with_lines("ana", 12);
-    let doomed = [2, 3, 8, 12].map(Seq);
-    let (old, _) = store.commit(id, &[tombstone(&doomed)]).unwrap();
+    let to_erase = [2, 3, 8, 12].map(Seq);
+    let (old, _) = store.commit(id, &[tombstone(&to_erase)]).unwrap();
     let before = other.records_at(&old).unwrap();
     assert_eq!(place.holds(&line(8)), place.is_plain());
 
-    let head = store.change(id, |head| store.redact(head, &doomed)).unwrap();
+    let head = store.change(id, |head| store.redact(head, &to_erase)).unwrap();
 
     assert_eq!((head.seq, head.chain), (old.seq, old.chain));
-    assert!(doomed.iter().all(|seq| !place.holds(&line(seq.0))));
+    assert!(to_erase.iter().all(|seq| !place.holds(&line(seq.0))));
     assert_eq!(other.head(id).unwrap(), head);
     for (now, was) in other.records_at(&head).unwrap().into_iter().zip(before.clone()) {
-        let payload = was.payload.clone().filter(|_| !doomed.contains(&was.seq));
+        let payload = was.payload.clone().filter(|_| !to_erase.contains(&was.seq));
         assert_eq!(now, Record { payload, location: now.location, ..was });
     }
     assert!(matches!(other.read(&old, 1, None), Err(Error::Stale)));
     assert!(matches!(other.segments(&old), Err(Error::Stale)));
     assert!(matches!(other.fetch(&old, &places(&before[1..2])), Err(Error::Stale)));
-    let again = store.change(id, |head| store.redact(head, &doomed)).unwrap();
+    let again = store.change(id, |head| store.redact(head, &to_erase)).unwrap();
     assert_eq!(store.segments(&again).unwrap().len(), head.segment as usize);
     assert_eq!(other.say(id, "more"), Seq(14));
-    store.assert_sound(id);
+    store.assert_intact(id);
 }
 
 pub fn redaction_leaves_other_segments_and_their_indexes_alone(place: impl Place) {
@@ -270,7 +270,7 @@ pub fn a_missing_body_that_nothing_ends_is_damage(place: impl Place) {
 
     assert_eq!(store.change(id, |_| store.salvage(id, None)).unwrap().lost, [Seq(3)]);
     store.commit(id, &[tombstone(&[Seq(3)])]).unwrap();
-    store.assert_sound(id);
+    store.assert_intact(id);
 }
 
 pub fn a_dropped_partition_leaves_nothing_and_its_name_starts_anew(place: impl Place) {
@@ -288,7 +288,7 @@ pub fn a_dropped_partition_leaves_nothing_and_its_name_starts_anew(place: impl P
     assert!(matches!(other.head(id), Err(Error::Gone)));
     assert!(matches!(other.read(&head, 1, None), Err(Error::Gone)));
     assert!(matches!(other.fetch(&head, &places(&records)), Err(Error::Gone)));
-    assert!(matches!(other.append(&head, vec![draft("late")]), Err(Error::Gone)));
+    assert!(matches!(other.append(&head, vec![pending("late")]), Err(Error::Gone)));
     assert_eq!((other.find("ana@example").unwrap(), other.list().unwrap()), (None, vec![bo]));
     let successor = other.create("ana@example").unwrap();
     assert_ne!(successor, id);
@@ -302,7 +302,7 @@ pub fn the_ledger_and_settings_start_empty_and_stay(place: impl Place) {
         assert_eq!((store.head(id).unwrap().seq, store.records(id).unwrap()), (Seq(0), vec![]));
         assert_eq!(store.say(id, "entry"), Seq(1));
         assert!(matches!(store.drop_partition(id, None), Err(Error::Invalid(_))));
-        store.assert_sound(id);
+        store.assert_intact(id);
     }
     assert_eq!(store.list().unwrap(), []);
 }
@@ -336,11 +336,11 @@ pub fn a_read_only_handle_changes_nothing(place: impl Place) {
     let before = place.contents();
     let store = place.open_with(Options { read_only: true, ..Options::default() }).unwrap();
     assert_eq!(store.texts(id).unwrap(), [line(2), line(3)]);
-    store.assert_sound(PartitionId::LEDGER);
+    store.assert_intact(PartitionId::LEDGER);
     let head = store.head(id).unwrap();
     let attempts = [
         store.create("bo").map(drop),
-        store.append(&head, vec![draft("x")]).map(drop),
+        store.append(&head, vec![pending("x")]).map(drop),
         store.redact(&head, &[Seq(2)]).map(drop),
         store.drop_partition(id, None),
         store.mark(MarkerDir::Inbox, "x"),
@@ -394,7 +394,7 @@ pub fn a_copy_has_the_same_records_and_no_indexes(place: impl Place) {
     for id in ids {
         assert_eq!(copy.records(id).unwrap(), store.records(id).unwrap());
         copy.say(id, "life goes on");
-        copy.assert_sound(id);
+        copy.assert_intact(id);
     }
     let over_a_store =
         place.open_with(Options { copy_of: Some(store.identity().clone()), ..Options::default() });

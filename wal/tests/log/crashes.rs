@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mnemolog_wal::{Error, MarkerDir, PartitionId, Result, Seq, SimFs};
 
-use crate::world::{Drive, Store, draft, line, open_simulated, tombstone};
+use crate::world::{BackendExt, Store, line, open_simulated, pending, tombstone};
 
 /// How many different power cuts follow each crash.
 const CUTS: u64 = 6;
@@ -53,13 +53,13 @@ fn crash_everywhere(
 }
 
 /// Writes once more, cuts the power, and checks that nothing that was readable has changed.
-fn assert_life_goes_on(fs: &Arc<SimFs>, store: &Store, id: PartitionId) {
+fn assert_still_writable(fs: &Arc<SimFs>, store: &Store, id: PartitionId) {
     let name = store.name_of(id).unwrap();
     store.say(id, "after the crash");
     let texts = store.texts(id).unwrap();
     let store = open_simulated(&fs.power_cut(), 3).unwrap();
     assert_eq!((store.find(&name).unwrap(), store.texts(id).unwrap()), (Some(id), texts));
-    store.assert_sound(id);
+    store.assert_intact(id);
 }
 
 fn crash_a_commit(last: u32, seals: bool) {
@@ -67,7 +67,7 @@ fn crash_a_commit(last: u32, seals: bool) {
     let commit = |store: &Store| {
         let before = store.head(id)?.segment;
         store
-            .commit(id, &[draft("one"), draft("two")])
+            .commit(id, &[pending("one"), pending("two")])
             .map(|(head, _)| assert_eq!(head.segment > before, seals))
     };
     crash_everywhere(&disk, None, commit, |fs, acknowledged| {
@@ -76,7 +76,7 @@ fn crash_a_commit(last: u32, seals: bool) {
         let added = texts.split_off(last as usize - 1);
         assert_eq!(texts, (2..=last).map(line).collect::<Vec<_>>());
         assert!(added == ["one", "two"] || added.is_empty() && !acknowledged, "{added:?}");
-        assert_life_goes_on(fs, &store, id);
+        assert_still_writable(fs, &store, id);
     });
 }
 
@@ -96,7 +96,7 @@ fn recovery_can_itself_crash_anywhere() {
         let (disk, id) = disk_with_lines(last);
         let store = open_simulated(&disk, 1).unwrap();
         disk.crash_after(call);
-        let _ = store.commit(id, &[draft("one"), draft("two")]);
+        let _ = store.commit(id, &[pending("one"), pending("two")]);
         let expected = open_simulated(&disk.snapshot(0), 1).unwrap().texts(id).unwrap();
         crash_everywhere(
             &disk,
@@ -111,14 +111,14 @@ fn recovery_can_itself_crash_anywhere() {
 }
 
 fn crash_a_purge(free: Option<u64>) {
-    let doomed = [2, 3, 9].map(Seq);
+    let to_erase = [2, 3, 9].map(Seq);
     let (disk, id) = disk_with_lines(9);
     let store = open_simulated(&disk, 9).unwrap();
-    let (head, _) = store.commit(id, &[tombstone(&doomed)]).unwrap();
+    let (head, _) = store.commit(id, &[tombstone(&to_erase)]).unwrap();
     store.publish_index(&head, &store.segments(&head).unwrap()[0], line(2).as_bytes()).unwrap();
-    let purge = |store: &Store| store.change(id, |head| store.redact(head, &doomed)).map(drop);
+    let purge = |store: &Store| store.change(id, |head| store.redact(head, &to_erase)).map(drop);
     let traces = |fs: &SimFs| {
-        doomed
+        to_erase
             .iter()
             .flat_map(|seq| fs.files_containing(format!("line {} ", seq.0).as_bytes()))
             .count()
@@ -132,7 +132,7 @@ fn crash_a_purge(free: Option<u64>) {
         purge(&store).unwrap();
         assert_eq!(store.texts(id).unwrap(), (4..=8).map(line).collect::<Vec<_>>());
         assert_eq!(traces(&fs.snapshot(fs.calls()).power_cut()), 0);
-        assert_life_goes_on(fs, &store, id);
+        assert_still_writable(fs, &store, id);
     });
 }
 
@@ -195,7 +195,7 @@ fn a_crashed_creation_leaves_nothing_that_outlives_the_user() {
             let erased = fs.snapshot(0);
             open_simulated(&erased, 4).unwrap().drop_partition(id, Some("bo@example")).unwrap();
             assert!(erased.power_cut().files_containing(b"bo@example").is_empty());
-            assert_life_goes_on(fs, &store, id);
+            assert_still_writable(fs, &store, id);
         },
     );
 }
@@ -209,7 +209,7 @@ fn a_store_can_be_made_again_wherever_its_making_crashes() {
         let fs = if seed % 3 == 0 { fs.process() } else { fs.power_cut() };
         let store = open_simulated(&fs, 2).unwrap();
         store.say(PartitionId::LEDGER, "entry");
-        assert_life_goes_on(&fs, &store, store.create("ana").unwrap());
+        assert_still_writable(&fs, &store, store.create("ana").unwrap());
         if made {
             break;
         }
@@ -222,7 +222,7 @@ fn a_commit_syncs_once() {
     let store = open_simulated(&fs, 1).unwrap();
     store.records(id).unwrap();
     let before = fs.syncs();
-    store.commit(id, &[draft("one"), draft("two")]).unwrap();
+    store.commit(id, &[pending("one"), pending("two")]).unwrap();
     assert_eq!(fs.syncs() - before, 1);
 }
 
@@ -246,10 +246,10 @@ fn a_frame_whose_sync_failed_is_written_again_before_anything_builds_on_it() {
         let store = open_simulated(&fs, 1).unwrap();
         let before = store.change(id, |head| Ok(*head)).unwrap();
         fs.fail_syncs(1.0);
-        assert!(matches!(store.commit(id, &[draft("unsure")]), Err(Error::OutcomeUnknown(_))));
+        assert!(matches!(store.commit(id, &[pending("unsure")]), Err(Error::OutcomeUnknown(_))));
         assert_eq!(store.head(id).unwrap(), before);
         fs.fail_syncs(0.0);
-        assert_life_goes_on(&fs, &store, id);
+        assert_still_writable(&fs, &store, id);
     }
 }
 
@@ -259,7 +259,8 @@ fn a_full_disk_refuses_commits_but_not_erasures() {
         let (fs, id) = disk_with_lines(last);
         let store = open_simulated(&fs, 1).unwrap();
         fs.set_free_space(Some(free));
-        let refused = || matches!(store.commit(id, &[draft(&line(0))]), Err(Error::StorageFull(_)));
+        let refused =
+            || matches!(store.commit(id, &[pending(&line(0))]), Err(Error::StorageFull(_)));
         assert!(refused());
         assert!(matches!(store.create("bo"), Err(Error::StorageFull(_))));
         assert_eq!(store.head(id).unwrap().seq, Seq(last));
@@ -274,7 +275,7 @@ fn a_full_disk_refuses_commits_but_not_erasures() {
         assert!(refused(), "the reserve comes first");
         assert_eq!(store.take_findings(), []);
         fs.set_free_space(None);
-        assert_life_goes_on(&fs, &store, id);
+        assert_still_writable(&fs, &store, id);
     }
 }
 
@@ -294,7 +295,7 @@ fn nothing_acknowledged_is_lost_under_random_faults() {
             fs.set_free_space((rng.u8(..5) == 0).then(|| rng.u64(..300)));
             if kept.is_empty() || rng.u8(..4) > 0 {
                 kept.extend(
-                    store.commit(id, &[draft(&line(step))]).map(|(head, _)| (head.seq, step)),
+                    store.commit(id, &[pending(&line(step))]).map(|(head, _)| (head.seq, step)),
                 );
             } else {
                 let (seq, step) = kept.swap_remove(rng.usize(..kept.len()));
@@ -311,6 +312,31 @@ fn nothing_acknowledged_is_lost_under_random_faults() {
                 .all(|(seq, step)| records[seq.0 as usize - 1].payload == Some(line(*step).into()))
         );
         assert!(purged.iter().all(|step| fs.files_containing(line(*step).as_bytes()).is_empty()));
-        store.assert_sound(id);
+        store.assert_intact(id);
     }
+}
+
+#[test]
+fn an_error_keeps_the_file_systems_error_as_its_source() {
+    let io_cause = |error: Error| {
+        let mut chain =
+            std::iter::successors(Some(&error as &dyn std::error::Error), |&it| it.source());
+        let cause = chain.find_map(|it| it.downcast_ref::<std::io::Error>()).unwrap();
+        assert!(error.to_string().ends_with(&format!(".log: {cause}")), "{error}");
+        cause.kind()
+    };
+    let fs = SimFs::new(0);
+    let store = open_simulated(&fs, 1).unwrap();
+    let id = store.create("ana").unwrap();
+
+    fs.set_free_space(Some(0));
+    let full = store.commit(id, &[pending("no room")]).unwrap_err();
+    assert_eq!(io_cause(full), std::io::ErrorKind::StorageFull);
+
+    fs.set_free_space(None);
+    store.say(id, "fits");
+    fs.fail_syncs(1.0);
+    let unsure = store.commit(id, &[pending("unsure")]).unwrap_err();
+    assert!(matches!(unsure, Error::OutcomeUnknown(_)));
+    assert_eq!(io_cause(unsure), std::io::ErrorKind::Other);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use mnemolog_wal::{Error, Fs, Options, PartitionId, Record, Seq, SimFs};
 
-use crate::world::{Drive, Store, draft, line, open_simulated, simulated, tombstone};
+use crate::world::{BackendExt, Store, line, open_simulated, pending, simulated, tombstone};
 
 /// A log of two segments. The second holds two commits: lines 5 and 6, and lines 7 and 8.
 struct Sample {
@@ -31,7 +31,7 @@ impl Sample {
                 (disk.files()[&dir.join("HEAD")].clone(), store.head(id).unwrap().offset);
             assert_eq!(
                 store
-                    .commit(id, &[draft(&line(first)), draft(&line(first + 1))])
+                    .commit(id, &[pending(&line(first)), pending(&line(first + 1))])
                     .unwrap()
                     .0
                     .segment,
@@ -73,7 +73,7 @@ impl Sample {
             assert_eq!(now.payload, was.payload.clone().filter(|_| !lost.contains(&was.seq)));
         }
         store.commit(self.id, &[tombstone(&lost)]).unwrap();
-        store.assert_sound(self.id);
+        store.assert_intact(self.id);
         lost
     }
 }
@@ -157,7 +157,7 @@ fn a_log_cut_past_head_keeps_its_whole_frames_and_reports_the_rest() {
             usize::from(len != sample.last_frame && len != bytes.len())
         );
         store.say(sample.id, "next");
-        store.assert_sound(sample.id);
+        store.assert_intact(sample.id);
     }
 }
 
@@ -237,7 +237,7 @@ fn a_segment_from_another_history_breaks_the_chain() {
     let sample = Sample::new();
     let (fs, fork) = sample.with(&[("HEAD", &sample.heads[0]), ("000002.log", b"")]);
     for _ in 0..2 {
-        fork.commit(sample.id, &[draft(&line(0)), draft(&line(1))]).unwrap();
+        fork.commit(sample.id, &[pending(&line(0)), pending(&line(1))]).unwrap();
     }
     let (_, store) = sample.with(&[("000002.log", &fs.files()[&sample.dir.join("000002.log")])]);
     assert!(store.records(sample.id).unwrap_err().to_string().contains("hash chain"));

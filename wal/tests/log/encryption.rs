@@ -7,18 +7,18 @@ use std::sync::Arc;
 use mnemolog_wal::{Error, Key, KeyStore, Keyring, Options, Result, Seq, SimFs};
 
 use crate::contract::open_copy;
-use crate::world::{Drive, Folder, Place, SEGMENT, Store, line, simulated};
+use crate::world::{BackendExt, Folder, Place, SEGMENT, Store, line, simulated};
 
-crate::contract::suite!(Sealed);
+crate::contract::suite!(Encrypted);
 
 const MASTER: u8 = 1;
 
-pub struct Sealed {
+pub struct Encrypted {
     folder: Folder,
     keys: Arc<Folder>,
 }
 
-impl Sealed {
+impl Encrypted {
     fn keyring(&self, masters: &[u8]) -> Keyring {
         let masters = masters.iter().map(|byte| Key::from([*byte; 32])).collect();
         Keyring::in_folder(&self.keys.path(), masters, &Options::default()).unwrap()
@@ -32,12 +32,12 @@ impl Sealed {
         })
     }
 
-    fn open_locked(&self) -> Store {
+    fn open_without_keys(&self) -> Store {
         self.folder.open_with(Options { read_only: true, ..Options::default() }).unwrap()
     }
 }
 
-impl Place for Sealed {
+impl Place for Encrypted {
     fn new() -> Self {
         Self { folder: Folder::new(), keys: Arc::new(Folder::new()) }
     }
@@ -61,7 +61,7 @@ impl Place for Sealed {
 
 #[test]
 fn no_name_body_or_index_reaches_the_disk_in_plain_text() {
-    let place = Sealed::new();
+    let place = Encrypted::new();
     let store = place.open();
     let head = store.head(store.with_lines("ana@example", 6)).unwrap();
     store.publish_index(&head, &store.segments(&head).unwrap()[0], b"her words").unwrap();
@@ -69,8 +69,8 @@ fn no_name_body_or_index_reaches_the_disk_in_plain_text() {
 }
 
 #[test]
-fn a_sealed_index_opens_only_for_its_own_segment() {
-    let place = Sealed::new();
+fn an_encrypted_index_opens_only_for_its_own_segment() {
+    let place = Encrypted::new();
     let store = place.open();
     let id = store.with_lines("ana", 9);
     let head = store.head(id).unwrap();
@@ -88,7 +88,7 @@ fn a_sealed_index_opens_only_for_its_own_segment() {
 
 #[test]
 fn a_wrong_or_missing_key_is_refused_and_changes_nothing() {
-    let (place, stranger, plain) = (Sealed::new(), Sealed::new(), Sealed::new());
+    let (place, stranger, plain) = (Encrypted::new(), Encrypted::new(), Encrypted::new());
     place.open().with_lines("ana", 2);
     stranger.open();
     plain.folder.open();
@@ -99,7 +99,7 @@ fn a_wrong_or_missing_key_is_refused_and_changes_nothing() {
         (place.open_by(stranger.keyring(&[MASTER])), "not this store's"),
         (place.open_by(plain.keyring(&[MASTER])), "holds no keyring"),
         (plain.open_by(place.keyring(&[MASTER])), "without encryption"),
-        (Sealed::new().open_by(place.keyring(&[9])), "master key does not open"),
+        (Encrypted::new().open_by(place.keyring(&[9])), "master key does not open"),
     ];
     for (attempt, cause) in attempts {
         assert!(
@@ -112,9 +112,9 @@ fn a_wrong_or_missing_key_is_refused_and_changes_nothing() {
 
 #[test]
 fn the_chain_verifies_without_any_key() {
-    let place = Sealed::new();
+    let place = Encrypted::new();
     let id = place.open().with_lines("ana", 6);
-    let locked = place.open_locked();
+    let locked = place.open_without_keys();
     assert_eq!((locked.list().unwrap(), locked.verify(id).unwrap()), (vec![id], vec![]));
     assert!(
         matches!(locked.find("ana"), Err(Error::Invalid(_)))
@@ -131,11 +131,11 @@ fn the_chain_verifies_without_any_key() {
 
 #[test]
 fn dropping_a_partition_makes_its_backups_unreadable() {
-    let place = Sealed::new();
+    let place = Encrypted::new();
     let (store, backup) = (place.open(), place.sibling());
     let (ana, bo) = (store.with_lines("ana", 3), store.with_lines("bo", 2));
     let copy = open_copy(&store, &backup.folder);
-    mnemolog_wal::copy(&*place.open_locked(), &*copy).unwrap();
+    mnemolog_wal::copy(&*place.open_without_keys(), &*copy).unwrap();
     copy.finish_copy().unwrap();
     assert_eq!(backup.open().texts(ana).unwrap().len(), 2);
 
@@ -143,12 +143,12 @@ fn dropping_a_partition_makes_its_backups_unreadable() {
 
     assert!(backup.open().texts(ana).unwrap_err().to_string().contains("has no key"));
     assert_eq!(backup.open().texts(bo).unwrap(), [line(2)]);
-    backup.open_locked().assert_sound(ana);
+    backup.open_without_keys().assert_intact(ana);
 }
 
 #[test]
 fn dropping_from_an_unfinished_copy_leaves_the_original_its_key() {
-    let place = Sealed::new();
+    let place = Encrypted::new();
     let (store, backup) = (place.open(), place.sibling());
     let id = store.with_lines("ana", 2);
     let copy = open_copy(&store, &backup);
@@ -159,7 +159,7 @@ fn dropping_from_an_unfinished_copy_leaves_the_original_its_key() {
 
 #[test]
 fn rotation_touches_no_log_and_locks_the_old_master_key_out() {
-    let place = Sealed::new();
+    let place = Encrypted::new();
     let running = place.open_by(place.keyring(&[MASTER, 2])).unwrap();
     let id = running.with_lines("ana", 3);
     let (logs, ring) = (place.folder.contents(), place.keys.path().join("KEYRING"));
@@ -212,7 +212,7 @@ fn rotation_can_be_finished_wherever_it_crashes() {
 
 #[test]
 fn users_made_during_rotations_keep_their_keys() {
-    let place = Sealed::new();
+    let place = Encrypted::new();
     let store = place.open_by(place.keyring(&[MASTER, 2])).unwrap();
     let ids = std::thread::scope(|scope| {
         let maker = scope
@@ -230,8 +230,8 @@ fn users_made_during_rotations_keep_their_keys() {
 #[test]
 fn salvage_keeps_what_only_a_wrong_key_hides() {
     /// Gives a wrong key for one id.
-    struct Confused(Keyring, String);
-    impl KeyStore for Confused {
+    struct WrongKeyStore(Keyring, String);
+    impl KeyStore for WrongKeyStore {
         fn create(&self, id: &str) -> io::Result<Key> {
             self.0.create(id)
         }
@@ -242,10 +242,10 @@ fn salvage_keeps_what_only_a_wrong_key_hides() {
             self.0.destroy(id)
         }
     }
-    let place = Sealed::new();
+    let place = Encrypted::new();
     let id = place.open().with_lines("ana", 2);
-    let confused = place.open_by(Confused(place.keyring(&[MASTER]), id.to_string())).unwrap();
+    let confused = place.open_by(WrongKeyStore(place.keyring(&[MASTER]), id.to_string())).unwrap();
     assert!(matches!(confused.salvage(id, Some("ana")), Err(Error::Invalid(_))));
     assert_eq!(place.open().say(id, "next"), Seq(3));
-    place.open().assert_sound(id);
+    place.open().assert_intact(id);
 }

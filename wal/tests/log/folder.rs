@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use mnemolog_wal::{Error, Lock, Options, Seq};
 
-use crate::world::{Drive, Folder, Place, WAIT, draft, files_under, line};
+use crate::world::{BackendExt, Folder, Place, WAIT, files_under, line, pending};
 
 crate::contract::suite!(Folder);
 
@@ -113,12 +113,12 @@ fn a_purged_record_that_its_successor_ends_takes_under_70_bytes() {
                 id,
                 &[mnemolog_wal::PendingRecord {
                     links: crate::world::tombstone(&[Seq(seq)]).links,
-                    ..draft(&line(seq))
+                    ..pending(&line(seq))
                 }],
             )
             .unwrap();
     }
     store.change(id, |head| store.redact(head, &(2..202).map(Seq).collect::<Vec<_>>())).unwrap();
     assert!(store.usage(id).unwrap().log < 200 * 70);
-    store.assert_sound(id);
+    store.assert_intact(id);
 }

@@ -7,7 +7,7 @@ use std::thread;
 
 /// What happens to one request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum Action {
     Pass,
     /// The server applies it, and the client's connection closes with no reply.
     LoseReply,
@@ -16,7 +16,7 @@ pub enum Fate {
 }
 
 /// Sees a request's line and headers before the server does, and may change them.
-type Rule = Arc<dyn Fn(&mut String) -> Fate + Send + Sync>;
+type Rule = Arc<dyn Fn(&mut String) -> Action + Send + Sync>;
 
 pub struct Proxy {
     pub url: String,
@@ -38,7 +38,7 @@ impl Proxy {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let rule: Rule = Arc::new(|_| Fate::Pass);
+        let rule: Rule = Arc::new(|_| Action::Pass);
         let state = Arc::new(State {
             server: server().replace("http://", ""),
             requests: Mutex::default(),
@@ -54,7 +54,7 @@ impl Proxy {
         Self { url, state }
     }
 
-    pub fn set_rule(&self, rule: impl Fn(&mut String) -> Fate + Send + Sync + 'static) {
+    pub fn set_rule(&self, rule: impl Fn(&mut String) -> Action + Send + Sync + 'static) {
         *self.state.rule.lock().unwrap() = Arc::new(rule);
     }
 
@@ -83,8 +83,8 @@ impl State {
         from_client.read_exact(&mut body)?;
         self.requests.lock().unwrap().push(head.split(' ').next().unwrap().into());
         let rule = Arc::clone(&self.rule.lock().unwrap());
-        let fate = rule(&mut head);
-        if fate == Fate::Refuse {
+        let action = rule(&mut head);
+        if action == Action::Refuse {
             return (&client).write_all(
                 b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\nconnection: close\r\n\r\n",
             );
@@ -95,6 +95,6 @@ impl State {
             &[head.replacen("\r\n", "\r\nconnection: close\r\n", 1).into_bytes(), body].concat(),
         )?;
         server.read_to_end(&mut reply)?;
-        if fate == Fate::Pass { (&client).write_all(&reply) } else { Ok(()) }
+        if action == Action::Pass { (&client).write_all(&reply) } else { Ok(()) }
     }
 }

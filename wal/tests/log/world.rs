@@ -85,7 +85,7 @@ pub fn open_simulated(fs: &Arc<SimFs>, seed: u64) -> Result<Store> {
     mnemolog_wal::open(Path::new("/store"), simulated(fs, seed))
 }
 
-pub fn draft(text: &str) -> PendingRecord {
+pub fn pending(text: &str) -> PendingRecord {
     PendingRecord { kind: 1, links: Links::default(), payload: text.into() }
 }
 
@@ -102,9 +102,9 @@ pub fn line(number: u32) -> String {
 }
 
 /// Drives a back end as the engine does: lock, recover, change, and retry if another was first.
-pub trait Drive {
+pub trait BackendExt {
     fn change<T>(&self, id: PartitionId, change: impl Fn(&Head) -> Result<T>) -> Result<T>;
-    fn commit(&self, id: PartitionId, drafts: &[PendingRecord]) -> Result<(Head, Vec<Record>)>;
+    fn commit(&self, id: PartitionId, batch: &[PendingRecord]) -> Result<(Head, Vec<Record>)>;
     fn say(&self, id: PartitionId, text: &str) -> Seq;
     /// A partition whose records 2 to `last` hold their `line`, one a commit.
     fn with_lines(&self, name: &str, last: u32) -> PartitionId;
@@ -113,22 +113,22 @@ pub trait Drive {
     fn records(&self, id: PartitionId) -> Result<Vec<Record>>;
     /// Every payload but the name and the tombstones.
     fn texts(&self, id: PartitionId) -> Result<Vec<String>>;
-    fn assert_sound(&self, id: PartitionId);
+    fn assert_intact(&self, id: PartitionId);
 }
 
-impl Drive for Store {
+impl BackendExt for Store {
     fn change<T>(&self, id: PartitionId, change: impl Fn(&Head) -> Result<T>) -> Result<T> {
         let _guard = self.lock(Lock::Partition(id), WAIT)?;
         let mut attempts = (0..1000).map(|_| change(&self.recover(id)?));
         attempts.find(|result| !matches!(result, Err(Error::Stale))).unwrap()
     }
 
-    fn commit(&self, id: PartitionId, drafts: &[PendingRecord]) -> Result<(Head, Vec<Record>)> {
-        self.change(id, |head| self.append(head, drafts.into()))
+    fn commit(&self, id: PartitionId, batch: &[PendingRecord]) -> Result<(Head, Vec<Record>)> {
+        self.change(id, |head| self.append(head, batch.into()))
     }
 
     fn say(&self, id: PartitionId, text: &str) -> Seq {
-        self.commit(id, &[draft(text)]).unwrap().0.seq
+        self.commit(id, &[pending(text)]).unwrap().0.seq
     }
 
     fn with_lines(&self, name: &str, last: u32) -> PartitionId {
@@ -162,7 +162,7 @@ impl Drive for Store {
     }
 
     #[track_caller]
-    fn assert_sound(&self, id: PartitionId) {
+    fn assert_intact(&self, id: PartitionId) {
         let damage: Vec<_> =
             self.verify(id).unwrap().into_iter().filter(|finding| finding.damage).collect();
         assert_eq!(damage, []);

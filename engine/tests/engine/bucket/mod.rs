@@ -13,7 +13,7 @@ use mnemolog::{
     User,
 };
 
-use self::proxy::{Fate, Proxy, is_head_write, server};
+use self::proxy::{Action, Proxy, is_head_write, server};
 use crate::world::{eventually, fill_segment, minilm, quiet};
 
 /// Held for writing by the test that restarts the server.
@@ -126,13 +126,13 @@ fn an_erasure_survives_another_worker_starting_in_the_middle_of_it_and_its_own_d
     let (url, recorded) = (prefix.url.clone(), AtomicBool::new(false));
     proxy.set_rule(move |request| {
         if recorded.load(Ordering::SeqCst) {
-            return Fate::Refuse;
+            return Action::Refuse;
         }
         if is_head_write(request) && request.contains("/ledger/") {
             quiet().object_storage(storage(&server())).open(&url).unwrap();
             recorded.store(true, Ordering::SeqCst);
         }
-        Fate::Pass
+        Action::Pass
     });
     assert_eq!(ana.forget(id).unwrap_err().kind(), ErrorKind::OutcomeUnknown);
     assert!(!finds(&prefix.ana(), "walnuts"));

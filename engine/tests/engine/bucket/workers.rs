@@ -11,7 +11,7 @@ use std::{env, thread};
 
 use mnemolog::{Episode, ErrorKind, Kind};
 
-use super::proxy::{Fate, Proxy, server};
+use super::proxy::{Action, Proxy, server};
 use super::{SERVER, new_url, storage};
 use crate::world::quiet;
 
@@ -96,7 +96,7 @@ fn nothing_acknowledged_is_lost_or_doubled() {
     proxy.set_rule(move |request| {
         let is_lost =
             request.starts_with("PUT") && counted.fetch_add(1, Ordering::SeqCst) % 11 == 10;
-        if is_lost { Fate::LoseReply } else { Fate::Pass }
+        if is_lost { Action::LoseReply } else { Action::Pass }
     });
     let start = |life: usize| Worker::start(&format!("{} {url} w{life}", proxy.url), &acknowledged);
     let wait_for_writes = |more: usize| {

@@ -1,8 +1,10 @@
 //! The built-in key store.
 //!
-//! A master key seals the file `KEYRING`, which holds a wrapping key, which seals one file for each
-//! id. While a rotation is under way, `KEYRING` holds the earlier wrapping keys too. So the master
-//! key changes in one step, and every key stays readable wherever the rotation stops.
+//! A master key encrypts the file `KEYRING`, which holds a wrapping key, which encrypts one file
+//! for each id. While a rotation is under way, `KEYRING` holds the earlier wrapping keys too. So
+//! the master key changes in one step, and every key stays readable wherever the rotation stops.
+
+mod files;
 
 use std::io;
 use std::path::Path;
@@ -10,12 +12,11 @@ use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
-use super::shelf::{FolderShelf, Shelf};
-use super::{Key, KeyStore};
+use self::files::{FolderKeyFiles, KeyFiles};
 use crate::bytes::from_hex;
-use crate::{Error, Options, Result};
+use crate::{Error, Key, KeyStore, Options, Result};
 
-pub(super) const RING: &str = "KEYRING";
+const RING: &str = "KEYRING";
 const MAGIC: &[u8] = b"mnemolog keyring 1\n";
 
 /// How often a step is tried again when another process came first.
@@ -23,8 +24,8 @@ const ATTEMPTS: usize = 16;
 
 /// Keys in a folder or bucket of their own, wrapped by a master key.
 pub struct Keyring {
-    shelf: Box<dyn Shelf>,
-    place: String,
+    files: Box<dyn KeyFiles>,
+    location: String,
     masters: Vec<Key>,
     options: Options,
 }
@@ -36,15 +37,15 @@ struct Ring {
 }
 
 impl Keyring {
-    /// The keyring in a folder, which is made when it gets its first key. Any of `masters` may
-    /// open it, and the first seals a new one.
+    /// The keyring in a folder, which is made when it gets its first key. Any of `masters` may open
+    /// it, and the first encrypts a new one.
     pub fn in_folder(dir: &Path, masters: Vec<Key>, options: &Options) -> Result<Self> {
         let dir = std::path::absolute(dir)
             .map_err(|_| Error::Invalid("the keyring's path is empty".into()))?;
-        let place = dir.display().to_string();
-        Ok(Self::on(
-            Box::new(FolderShelf { fs: Arc::clone(&options.fs), dir }),
-            place,
+        let location = dir.display().to_string();
+        Ok(Self::new(
+            Box::new(FolderKeyFiles { fs: Arc::clone(&options.fs), dir }),
+            location,
             masters,
             options,
         ))
@@ -59,15 +60,18 @@ impl Keyring {
         options: &Options,
     ) -> Result<Self> {
         let client = crate::bucket::client::Client::new(url, service)?;
-        let shelf = super::shelf::BucketShelf {
-            client,
-            options: Options { keys: None, ..options.clone() },
-        };
-        Ok(Self::on(Box::new(shelf), url.into(), masters, options))
+        let files =
+            files::BucketKeyFiles { client, options: Options { keys: None, ..options.clone() } };
+        Ok(Self::new(Box::new(files), url.into(), masters, options))
     }
 
-    fn on(shelf: Box<dyn Shelf>, place: String, masters: Vec<Key>, options: &Options) -> Self {
-        Self { shelf, place, masters, options: Options { keys: None, ..options.clone() } }
+    fn new(
+        files: Box<dyn KeyFiles>,
+        location: String,
+        masters: Vec<Key>,
+        options: &Options,
+    ) -> Self {
+        Self { files, location, masters, options: Options { keys: None, ..options.clone() } }
     }
 
     /// Puts the keyring under a new master key and wraps every key anew, so that the old master
@@ -75,28 +79,28 @@ impl Keyring {
     /// interrupted, the keyring works under one of the two, and the same call finishes it.
     pub fn rotate(&self, new_master: &Key) -> Result<u64> {
         let masters: Vec<_> = self.masters.iter().chain([new_master]).cloned().collect();
-        let old = self.ring_under(&masters)?.ok_or_else(|| self.absent())?;
+        let old = self.open_ring(&masters)?.ok_or_else(|| self.absent())?;
         let keys: Vec<_> = [self.new_key()?].into_iter().chain(old.keys).collect();
-        let ring = Ring { stored: self.seal_ring(new_master, &keys)?, keys };
+        let ring = Ring { stored: self.encrypt_ring(new_master, &keys)?, keys };
         self.replace_ring(&old.stored, &ring.stored)?;
         let mut count = 0;
-        for id in self.shelf.names()?.iter().filter(|name| from_hex::<16>(name).is_some()) {
+        for id in self.files.names()?.iter().filter(|name| from_hex::<16>(name).is_some()) {
             count += u64::from(self.rewrap(&ring, id)?);
         }
-        self.replace_ring(&ring.stored, &self.seal_ring(new_master, &ring.keys[..1])?)?;
+        self.replace_ring(&ring.stored, &self.encrypt_ring(new_master, &ring.keys[..1])?)?;
         Ok(count)
     }
 
     fn replace_ring(&self, old: &[u8], new: &[u8]) -> Result<()> {
-        if self.shelf.swap(RING, Some(old), new)? { Ok(()) } else { Err(self.busy()) }
+        if self.files.compare_and_swap(RING, Some(old), new)? { Ok(()) } else { Err(self.busy()) }
     }
 
     /// Wraps a key by the newest wrapping key, unless it is destroyed meanwhile.
     fn rewrap(&self, ring: &Ring, id: &str) -> Result<bool> {
         for _ in 0..ATTEMPTS {
-            let Some(stored) = self.shelf.get(id)? else { return Ok(false) };
+            let Some(stored) = self.files.get(id)? else { return Ok(false) };
             let key = ring.unwrap(id, &stored).ok_or_else(|| self.damaged(id))?;
-            if self.shelf.swap(id, Some(&stored), &self.wrap(ring, id, &key)?)? {
+            if self.files.compare_and_swap(id, Some(&stored), &self.wrap(ring, id, &key)?)? {
                 return Ok(true);
             }
         }
@@ -104,16 +108,16 @@ impl Keyring {
     }
 
     fn absent(&self) -> Error {
-        Error::Invalid(format!("{} holds no keyring", self.place))
+        Error::Invalid(format!("{} holds no keyring", self.location))
     }
 
     fn busy(&self) -> Error {
-        Error::Busy(format!("another process is rotating the keyring in {}", self.place))
+        Error::Busy(format!("another process is rotating the keyring in {}", self.location))
     }
 
     fn damaged(&self, id: &str) -> Error {
         Error::Corrupt {
-            file: format!("{}/{id}", self.place),
+            file: format!("{}/{id}", self.location),
             offset: 0,
             cause: "the key does not decrypt".into(),
         }
@@ -124,36 +128,37 @@ impl Keyring {
     }
 
     fn wrap(&self, ring: &Ring, id: &str, key: &Key) -> Result<Vec<u8>> {
-        ring.keys[0].seal(self.options.random_bytes()?, id.as_bytes(), &*key.0)
+        ring.keys[0].encrypt(self.options.random_bytes()?, id.as_bytes(), key.bytes())
     }
 
-    fn seal_ring(&self, master: &Key, keys: &[Key]) -> Result<Vec<u8>> {
-        let plain = Zeroizing::new(keys.iter().map(|key| &key.0[..]).collect::<Vec<_>>().concat());
-        Ok([MAGIC, &master.seal(self.options.random_bytes()?, MAGIC, &plain)?].concat())
-    }
-
-    fn ring_under(&self, masters: &[Key]) -> Result<Option<Ring>> {
-        let Some(stored) = self.shelf.get(RING)? else { return Ok(None) };
-        let sealed = stored.strip_prefix(MAGIC).ok_or_else(|| self.absent())?;
+    fn encrypt_ring(&self, master: &Key, keys: &[Key]) -> Result<Vec<u8>> {
         let plain =
-            masters.iter().find_map(|master| master.open(MAGIC, sealed)).map(Zeroizing::new);
+            Zeroizing::new(keys.iter().map(|key| &key.bytes()[..]).collect::<Vec<_>>().concat());
+        Ok([MAGIC, &master.encrypt(self.options.random_bytes()?, MAGIC, &plain)?].concat())
+    }
+
+    fn open_ring(&self, masters: &[Key]) -> Result<Option<Ring>> {
+        let Some(stored) = self.files.get(RING)? else { return Ok(None) };
+        let encrypted = stored.strip_prefix(MAGIC).ok_or_else(|| self.absent())?;
+        let plain =
+            masters.iter().find_map(|master| master.decrypt(MAGIC, encrypted)).map(Zeroizing::new);
         let keys = plain
             .map(|plain| plain.as_chunks().0.iter().map(|key| Key::from(*key)).collect::<Vec<_>>());
         let wrong = || {
-            Error::Invalid(format!("the master key does not open the keyring in {}", self.place))
+            Error::Invalid(format!("the master key does not open the keyring in {}", self.location))
         };
         Ok(Some(Ring { keys: keys.filter(|keys| !keys.is_empty()).ok_or_else(wrong)?, stored }))
     }
 
     fn ring(&self) -> Result<Ring> {
-        self.ring_under(&self.masters)?.ok_or_else(|| self.absent())
+        self.open_ring(&self.masters)?.ok_or_else(|| self.absent())
     }
 
     fn read_key(&self, id: &str) -> Result<Option<Key>> {
         // Twice, since a rotation may come between the two reads.
         for _ in 0..2 {
             let ring = self.ring()?;
-            let Some(stored) = self.shelf.get(id)? else { return Ok(None) };
+            let Some(stored) = self.files.get(id)? else { return Ok(None) };
             if let Some(key) = ring.unwrap(id, &stored) {
                 return Ok(Some(key));
             }
@@ -162,16 +167,20 @@ impl Keyring {
     }
 
     fn make_key(&self, id: &str) -> Result<Key> {
-        if self.shelf.get(RING)?.is_none() {
+        if self.files.get(RING)?.is_none() {
             let master = self
                 .masters
                 .first()
                 .ok_or_else(|| Error::Invalid("a keyring needs a master key".into()))?;
-            self.shelf.swap(RING, None, &self.seal_ring(master, &[self.new_key()?])?)?;
+            self.files.compare_and_swap(
+                RING,
+                None,
+                &self.encrypt_ring(master, &[self.new_key()?])?,
+            )?;
         }
         let (mut ring, key) = (self.ring()?, self.new_key()?);
         let mut stored = self.wrap(&ring, id, &key)?;
-        if !self.shelf.swap(id, None, &stored)? {
+        if !self.files.compare_and_swap(id, None, &stored)? {
             return self.read_key(id)?.ok_or(Error::Gone);
         }
         // A rotation that began meanwhile may have missed the new file.
@@ -179,10 +188,10 @@ impl Keyring {
             let now = match self.ring() {
                 Ok(now) if now.stored == ring.stored => return Ok(key),
                 Ok(now) => now,
-                Err(error) => return self.shelf.remove(id).and(Err(error)),
+                Err(error) => return self.files.remove(id).and(Err(error)),
             };
             let wrapped = self.wrap(&now, id, &key)?;
-            if !self.shelf.swap(id, Some(&stored), &wrapped)? {
+            if !self.files.compare_and_swap(id, Some(&stored), &wrapped)? {
                 return Ok(key);
             }
             (ring, stored) = (now, wrapped);
@@ -194,7 +203,7 @@ impl Keyring {
 impl Ring {
     fn unwrap(&self, id: &str, stored: &[u8]) -> Option<Key> {
         let plain =
-            Zeroizing::new(self.keys.iter().find_map(|key| key.open(id.as_bytes(), stored))?);
+            Zeroizing::new(self.keys.iter().find_map(|key| key.decrypt(id.as_bytes(), stored))?);
         plain.first_chunk().map(|key| Key::from(*key))
     }
 }
@@ -215,6 +224,6 @@ impl KeyStore for Keyring {
     }
 
     fn destroy(&self, id: &str) -> io::Result<()> {
-        checked(id).and_then(|id| self.shelf.remove(id)).map_err(io::Error::other)
+        checked(id).and_then(|id| self.files.remove(id)).map_err(io::Error::other)
     }
 }

@@ -1,8 +1,8 @@
-//! Background work that outlives the worker who caused it, and the leases that share it out.
+//! How background work passes from a dead worker to the others: markers and leases.
 //!
-//! A worker does the upkeep of what it writes. In case it dies first, a commit also leaves a marker
-//! in `inbox/`, named by the time at which others should look. HEAD records that the marker is
-//! there, so only the first commit after a quiet spell pays for it.
+//! A worker does the background work for its own writes. In case it dies first, a commit also
+//! leaves a marker in `inbox/`, named by the time at which others should check. HEAD records that
+//! the marker exists, so later commits need not write another.
 
 use std::time::Duration;
 
@@ -13,10 +13,10 @@ use crate::{Error, Head, PartitionId, Result};
 /// How many markers are looked at in one go: a page of a listing.
 const PAGE: usize = 1000;
 
-/// A partition whose upkeep somebody should check.
+/// A marker whose time has come: some worker should check that partition's background work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overdue {
-    /// Which.
+    /// The partition.
     pub partition: PartitionId,
     due: i64,
 }
@@ -44,7 +44,7 @@ fn marker_name(partition: PartitionId, due: i64) -> String {
 }
 
 impl Bucket {
-    fn after(&self, wait: Duration) -> i64 {
+    fn micros_after(&self, wait: Duration) -> i64 {
         self.options
             .clock
             .now()
@@ -52,9 +52,9 @@ impl Bucket {
             .max(0)
     }
 
-    /// Makes sure of a marker that falls due within the handover time, and says when.
+    /// Writes a marker, unless one is already due within the handover time. Returns its due time.
     pub(super) fn ensure_marker(&self, manifest: &Manifest) -> Result<Option<i64>> {
-        let (id, latest) = (manifest.head.partition, self.after(self.tuning.handover));
+        let (id, latest) = (manifest.head.partition, self.micros_after(self.tuning.handover));
         if !id.is_named() || manifest.due.is_some_and(|due| due <= latest) {
             return Ok(manifest.due);
         }
@@ -74,15 +74,15 @@ impl Bucket {
         Ok(names.iter().filter_map(parse).filter(|marker| marker.due <= now).collect())
     }
 
-    /// Removes a marker, and any uploads that dead workers left in its partition. The upkeep is
-    /// done as of `seen`, and there is more at `next`. If the log has moved on, or there was no
-    /// head to see, it is looked at again after the handover time.
+    /// Removes a marker, and any uploads that dead workers left in its partition. `seen` is the
+    /// head up to which the jobs have run, and `next` is when they next have work. If the log has
+    /// changed since, or `seen` is `None`, a new marker is due after the handover time.
     pub fn settle(&self, marker: &Overdue, seen: Option<&Head>, next: Option<i64>) -> Result<()> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         let id = marker.partition;
-        let later = self.after(self.tuning.handover).max(marker.due + 1);
+        let later = self.micros_after(self.tuning.handover).max(marker.due + 1);
         let settle = || {
-            let settled = self.update(self.fresh(id)?, |manifest| {
+            let settled = self.update(self.fetch_manifest(id)?, |manifest| {
                 let unsure = (seen != Some(&manifest.head)).then_some(later);
                 manifest.due =
                     next.map(|next| next.max(marker.due + 1)).into_iter().chain(unsure).min();
@@ -91,11 +91,11 @@ impl Bucket {
                     .due
                     .map_or(Ok(()), |due| self.client.put(&marker_name(id, due), Vec::new()))
             })?;
-            self.collect(&settled.manifest)
+            self.collect_garbage(&settled.manifest)
         };
         match settle() {
             Ok(()) | Err(Error::Gone) => {}
-            // Put off, so that it does not stand in the way of the markers behind it.
+            // Postponed, so that it does not block the markers that are due after it.
             Err(Error::Corrupt { .. }) => self.client.put(&marker_name(id, later), Vec::new())?,
             Err(error) => return Err(error),
         }
@@ -108,21 +108,21 @@ impl Bucket {
 
     /// Takes the lease of this name for so long, unless another worker has it.
     pub fn lease(&self, name: &str, length: Duration) -> Result<Option<Lease<'_>>> {
-        self.options.writable()?;
+        self.options.check_writable()?;
         let name = format!("leases/{}", crate::MarkerDir::label(name)?);
-        let held = self.client.get(&name)?;
-        let end = held
+        let current = self.client.get(&name)?;
+        let end = current
             .as_ref()
-            .and_then(|held| held.bytes.first_chunk().copied())
+            .and_then(|current| current.bytes.first_chunk().copied())
             .map_or(0, i64::from_le_bytes);
         // One that ends implausibly late was taken by a worker whose clock is wrong.
-        if end > self.options.clock.now() && end <= self.after(length.saturating_mul(2)) {
+        if end > self.options.clock.now() && end <= self.micros_after(length.saturating_mul(2)) {
             return Ok(None);
         }
         let taken = self.client.put_if(
             &name,
-            held.as_ref().map(|held| held.tag.as_str()),
-            self.lease_until(self.after(length))?,
+            current.as_ref().map(|current| current.tag.as_str()),
+            self.lease_until(self.micros_after(length))?,
         )?;
         Ok(taken.map(|tag| Lease { bucket: self, name, tag }))
     }

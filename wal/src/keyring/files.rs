@@ -1,4 +1,4 @@
-//! Where a keyring's small files lie: a folder, or a bucket.
+//! Where a keyring's files are stored: a folder or a bucket.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,24 +8,24 @@ use crate::error::At;
 use crate::fs::{Access, Fs, if_present};
 use crate::{Error, Guard, Result};
 
-/// Small named files, each changed only if it is as last read.
-pub(super) trait Shelf: Send + Sync {
+/// Small named files with compare-and-swap.
+pub(super) trait KeyFiles: Send + Sync {
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>>;
 
     /// Stores `new` durably if the file still holds `old`, and says whether it did.
-    fn swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool>;
+    fn compare_and_swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool>;
 
     fn remove(&self, name: &str) -> Result<()>;
 
     fn names(&self) -> Result<Vec<String>>;
 }
 
-pub(super) struct FolderShelf {
+pub(super) struct FolderKeyFiles {
     pub fs: Arc<dyn Fs>,
     pub dir: PathBuf,
 }
 
-impl FolderShelf {
+impl FolderKeyFiles {
     fn lock(&self) -> Result<Guard> {
         let path = self.dir.join("LOCK");
         let guard = self.fs.lock(&path, Access::Create, Duration::from_secs(60)).at(&path)?;
@@ -37,13 +37,13 @@ impl FolderShelf {
     }
 }
 
-impl Shelf for FolderShelf {
+impl KeyFiles for FolderKeyFiles {
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let path = self.dir.join(name);
         self.fs.read_start(&path, 16 << 10).at(&path)
     }
 
-    fn swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+    fn compare_and_swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
         self.fs.create_dirs(&self.dir).at(&self.dir)?;
         let (_guard, path) = (self.lock()?, self.dir.join(name));
         let unchanged = self.get(name)?.as_deref() == old;
@@ -69,28 +69,31 @@ impl Shelf for FolderShelf {
 }
 
 #[cfg(feature = "s3")]
-pub(super) struct BucketShelf {
+pub(super) struct BucketKeyFiles {
     pub client: crate::bucket::client::Client,
     pub options: crate::Options,
 }
 
 #[cfg(feature = "s3")]
-impl Shelf for BucketShelf {
+impl KeyFiles for BucketKeyFiles {
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
         Ok(self.client.get(name)?.map(|object| object.bytes))
     }
 
-    fn swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
-        if name == super::ring::RING {
+    fn compare_and_swap(&self, name: &str, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        if name == super::RING {
             crate::bucket::open::probe(&self.client, &self.options)?;
         }
-        let held = if old.is_some() { self.client.get(name)? } else { None };
-        if held.as_ref().map(|held| &held.bytes[..]) != old {
+        let current = if old.is_some() { self.client.get(name)? } else { None };
+        if current.as_ref().map(|current| &current.bytes[..]) != old {
             return Ok(false);
         }
-        let stored =
-            self.client.put_if(name, held.as_ref().map(|held| held.tag.as_str()), new.into())?;
-        // A refusal may be of a repeat of this very write.
+        let stored = self.client.put_if(
+            name,
+            current.as_ref().map(|current| current.tag.as_str()),
+            new.into(),
+        )?;
+        // If the reply was lost, the client's retry of this same write is what was refused.
         Ok(stored.is_some() || self.get(name)?.as_deref() == Some(new))
     }
 

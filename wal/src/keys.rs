@@ -1,7 +1,4 @@
-//! Keys, and the trait of whatever keeps them.
-
-mod ring;
-mod shelf;
+//! Encryption keys, and the trait of a service that stores them.
 
 use std::str::FromStr;
 use std::{fmt, io};
@@ -9,9 +6,8 @@ use std::{fmt, io};
 use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
 use zeroize::Zeroizing;
 
-pub use self::ring::Keyring;
 use crate::bytes::from_hex;
-use crate::{Error, Result};
+use crate::{Error, Failure, Result};
 
 const NONCE: usize = 24;
 const TAG: usize = 16;
@@ -48,6 +44,10 @@ impl fmt::Debug for Key {
 }
 
 impl Key {
+    pub(crate) fn bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+
     /// Tells this key from others, and reveals nothing of it.
     pub(crate) fn fingerprint(&self) -> [u8; 32] {
         blake3::derive_key("mnemolog 1 key fingerprint", &*self.0)
@@ -58,20 +58,25 @@ impl Key {
     }
 
     /// Nonce, ciphertext and tag. The nonce is long enough to be drawn at random.
-    pub(crate) fn seal(&self, nonce: [u8; NONCE], context: &[u8], plain: &[u8]) -> Result<Vec<u8>> {
-        let mut sealed = [&nonce[..], plain, &[0; TAG]].concat();
-        let (text, tag) = sealed[NONCE..].split_at_mut(plain.len());
+    pub(crate) fn encrypt(
+        &self,
+        nonce: [u8; NONCE],
+        context: &[u8],
+        plain: &[u8],
+    ) -> Result<Vec<u8>> {
+        let mut encrypted = [&nonce[..], plain, &[0; TAG]].concat();
+        let (text, tag) = encrypted[NONCE..].split_at_mut(plain.len());
         let made = XChaCha20Poly1305::new((&*self.0).into()).encrypt_inout_detached(
             &nonce.into(),
             context,
             text.into(),
         );
         tag.copy_from_slice(&made.map_err(|_| Error::Invalid("too many bytes to encrypt".into()))?);
-        Ok(sealed)
+        Ok(encrypted)
     }
 
-    pub(crate) fn open(&self, context: &[u8], sealed: &[u8]) -> Option<Vec<u8>> {
-        let (nonce, rest) = sealed.split_first_chunk::<NONCE>()?;
+    pub(crate) fn decrypt(&self, context: &[u8], encrypted: &[u8]) -> Option<Vec<u8>> {
+        let (nonce, rest) = encrypted.split_first_chunk::<NONCE>()?;
         let (text, tag) = rest.split_last_chunk::<TAG>()?;
         let mut plain = text.to_vec();
         let cipher = XChaCha20Poly1305::new((&*self.0).into());
@@ -104,7 +109,7 @@ fn from_key_store(error: io::Error) -> Error {
         Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
             Error::Invalid(format!("the key store refused: {error}"))
         }
-        Err(error) => Error::Unavailable(format!("the key store failed: {error}")),
+        Err(error) => Error::Unavailable(Failure::new("the key store failed", error)),
     }
 }
 
