@@ -1,42 +1,10 @@
-//! A record's payload: one CBOR item for the event, then perhaps one for its embedding.
+//! CBOR encodings for the fields whose types minicbor does not handle as we need.
 
 use minicbor::decode::Error as DecodeError;
 use minicbor::encode::{Error as EncodeError, Write};
 use minicbor::{Decoder, Encoder};
 
-use crate::{Embedding, Event, Invalid};
-
 type Encoded<W> = Result<(), EncodeError<<W as Write>::Error>>;
-
-/// Makes a record's payload.
-pub fn encode(event: &Event, embedding: Option<&Embedding>) -> Result<Vec<u8>, Invalid> {
-    let room = 256 + embedding.map_or(0, |embedding| embedding.values.len() * 2);
-    let mut encoder = Encoder::new(Vec::with_capacity(room));
-    let failed = |_| Invalid::new("the event cannot be encoded");
-    encoder.encode(event).map_err(failed)?;
-    if let Some(embedding) = embedding {
-        encoder.encode(embedding).map_err(failed)?;
-    }
-    Ok(encoder.into_writer())
-}
-
-/// Reads a record's payload.
-pub fn decode(payload: &[u8]) -> Result<(Event, Option<Embedding>), Invalid> {
-    let mut decoder = Decoder::new(payload);
-    let event = decoder.decode().map_err(|error| undecodable(&error))?;
-    let embedding = (decoder.position() < payload.len()).then(|| decoder.decode());
-    Ok((event, embedding.transpose().map_err(|error| undecodable(&error))?))
-}
-
-/// Reads a payload's event, and leaves its embedding unread.
-pub fn decode_event(payload: &[u8]) -> Result<Event, Invalid> {
-    Decoder::new(payload).decode().map_err(|error| undecodable(&error))
-}
-
-fn undecodable(error: &DecodeError) -> Invalid {
-    let place = error.position().unwrap_or_default();
-    Invalid::new(format!("the payload is not an event that this release knows, at byte {place}"))
-}
 
 /// A time is its seconds since the epoch, or `[seconds, nanoseconds]` if it has a fraction.
 pub(crate) mod time {
@@ -123,7 +91,8 @@ pub(crate) mod json {
 
 pub(crate) mod metadata {
     pub use super::json::{decode, encode};
-    use crate::Metadata;
+
+    type Metadata = serde_json::Map<String, serde_json::Value>;
 
     pub fn nil() -> Option<Metadata> {
         Some(Metadata::new())

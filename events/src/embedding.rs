@@ -1,4 +1,4 @@
-//! What an embedder made of a memory.
+//! A memory's embedding vectors.
 
 use half::f16;
 use half::slice::HalfFloatSliceExt;
@@ -49,7 +49,8 @@ impl Embedding {
     }
 }
 
-/// In f64, where no finite f32 overflows when squared, and in eight sums that run side by side.
+/// The Euclidean length. f64 keeps the squares from overflowing, and eight separate sums let the
+/// compiler vectorize the loop.
 fn length(vector: &[f32]) -> f64 {
     let square = |&value: &f32| f64::from(value).powi(2);
     let (blocks, rest) = vector.as_chunks::<8>();

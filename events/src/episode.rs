@@ -7,7 +7,8 @@ use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::labels::{agree, label_builders, named};
+use crate::enum_names::enum_names;
+use crate::labels::{equal_or_unset, label_builders};
 use crate::{Invalid, Labels, Trust, limits};
 
 /// Whose turn a message is.
@@ -32,11 +33,11 @@ pub enum Role {
     #[n(3)]
     Tool,
 }
-named!(Role, "role", User = "user", Assistant = "assistant", System = "system", Tool = "tool");
+enum_names!(Role, "role", User = "user", Assistant = "assistant", System = "system", Tool = "tool");
 
 impl Role {
-    /// How far a turn is believed: as its writer is, or else as its role is. A tool's output is
-    /// never believed more for having been relayed by someone trusted.
+    /// A turn's trust: its writer's if that is stated, or else its role's default. A tool's output
+    /// always has a tool's trust, whoever relays it.
     pub(crate) fn trust(self, is_run: bool, writer: Option<Trust>) -> Trust {
         match self {
             Self::Tool => Trust::Tool,
@@ -108,8 +109,8 @@ impl Run {
     fn lines(&self) -> Vec<String> {
         let fields = [
             ("Task", self.task.clone()),
-            ("Inputs", plain(&self.inputs)),
-            ("Actions", plain(&self.actions)),
+            ("Inputs", as_prose(&self.inputs)),
+            ("Actions", as_prose(&self.actions)),
             ("Outcome", self.outcome.clone()),
             ("Notes", self.notes.clone()),
         ];
@@ -118,11 +119,13 @@ impl Run {
 }
 
 /// JSON as a person would write it in a sentence.
-fn plain(value: &Value) -> Option<String> {
+fn as_prose(value: &Value) -> Option<String> {
     match value {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),
-        Value::Array(items) => Some(items.iter().filter_map(plain).collect::<Vec<_>>().join("; ")),
+        Value::Array(items) => {
+            Some(items.iter().filter_map(as_prose).collect::<Vec<_>>().join("; "))
+        }
         other => Some(other.to_string()),
     }
 }
@@ -302,7 +305,7 @@ impl Episode {
         }
         let arguments = self.tool_calls.iter().map(|call| call.name.len() + call.arguments.len());
         limits::check_size("list of tool calls", arguments.sum(), limits::TEXT_BYTES)?;
-        // A tool may rightly return nothing.
+        // A tool's result may be empty.
         if self.tool_call_id.is_none() && self.content().trim().is_empty() {
             return Err(Invalid::new("the episode has neither text nor the fields of a run"));
         }
@@ -320,8 +323,8 @@ impl Episode {
             && (&self.session, &self.speaker) == (&stored.session, &stored.speaker)
             && (&self.run, &self.tool_calls) == (&stored.run, &stored.tool_calls)
             && self.tool_call_id == stored.tool_call_id
-            && agree(&self.at, &stored.at)
-            && agree(&self.role, &stored.role)
+            && equal_or_unset(&self.at, &stored.at)
+            && equal_or_unset(&self.role, &stored.role)
             && self.labels.repeats(&stored.labels)
     }
 }

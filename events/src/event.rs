@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use minicbor::{Decode, Encode};
 use serde_json::Value;
 
-use crate::labels::named;
+use crate::enum_names::enum_names;
 use crate::{
     Content, Embedding, Episode, Fact, FactChange, Kind, Labels, Note, Reminder, ReminderChange,
     Rule, RuleChange, Seq, Summary, Trigger, Trust,
@@ -37,7 +37,7 @@ pub enum Event {
     /// A decision on a rule.
     #[n(7)]
     RuleChange(#[n(0)] RuleChange),
-    /// An intention.
+    /// A reminder.
     #[n(8)]
     Reminder(#[n(0)] Reminder),
     /// A step in a reminder's delivery.
@@ -64,7 +64,7 @@ pub enum Event {
     /// Every record that was ended before this one has lost its body.
     #[n(16)]
     Purged,
-    /// Says nothing. It starts a new segment, so that the one before can have an index file.
+    /// Has no content. It starts a new segment, so that the one before can have an index file.
     #[n(17)]
     Seal,
 }
@@ -92,10 +92,10 @@ pub enum RecordKind {
     Tombstone = 15,
     Purged = 16,
     Seal = 17,
-    /// Stands in for a record of which a salvage could read nothing.
+    /// A placeholder for a record that salvage could not read.
     Lost = 18,
 }
-named!(
+enum_names!(
     RecordKind,
     "kind of record",
     Owner = "owner",
@@ -175,7 +175,7 @@ impl From<Kind> for RecordKind {
     }
 }
 
-/// A pass that consolidation makes over episodes. Each keeps its own account of what is done.
+/// A pass that consolidation makes over episodes. Each tracks its own progress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 #[cbor(index_only)]
 pub enum Stage {
@@ -220,17 +220,17 @@ pub enum Ending {
     /// A caller forgot them, or what they derive from.
     #[n(0)]
     Erased,
-    /// Their time ran out. What derives from them stays.
+    /// They expired. What derives from them stays.
     #[n(1)]
     Expired,
     /// A later record took their place. What derives from them stays.
     #[n(2)]
     Overwritten,
-    /// Damage destroyed them, and a salvage gave them up.
+    /// They were damaged, and salvage could not recover them.
     #[n(3)]
     Lost,
 }
-named!(
+enum_names!(
     Ending,
     "ending",
     Erased = "erased",
@@ -246,7 +246,7 @@ pub struct Tombstone {
     /// Why.
     #[n(0)]
     pub ending: Ending,
-    /// Surviving episodes that fed something now ended, and so are consolidated again.
+    /// Surviving sources of the ended memories. They are consolidated again.
     #[cbor(n(1), with = "crate::codec::list", has_nil)]
     pub requeued: Vec<Seq>,
     /// Surviving episodes that state a forgotten fact, and so are never extracted from again.
@@ -329,7 +329,7 @@ impl Event {
         }
     }
 
-    /// The text by which recall finds a memory, unless recall does not find it.
+    /// The text that recall searches, or `None` if it is not searchable.
     pub fn searchable_text(&self) -> Option<Cow<'_, str>> {
         match self {
             Self::Episode(episode) => Some(episode.content()),
@@ -392,8 +392,8 @@ impl Event {
         texts
     }
 
-    /// What the index's tables are given of it: all of it but a note's content, and nothing of
-    /// an episode. Those two are fetched from the log.
+    /// Its outline: the part that the index keeps for its tables. That is the whole event, except
+    /// that a note loses its content and an episode has none. Those are fetched from the log.
     pub fn outline(&self) -> Option<Cow<'_, Self>> {
         match self {
             Self::Episode(_) | Self::Vectors(_) => None,
@@ -425,7 +425,7 @@ pub struct Entry {
     pub kind: RecordKind,
     /// What it derives from, and its session's record, in ascending order.
     pub cites: Vec<Seq>,
-    /// What its writer was shown besides, in ascending order.
+    /// What its writer was shown but did not cite, in ascending order.
     pub saw: Vec<Seq>,
     /// What it ends, in ascending order.
     pub ends: Vec<Seq>,

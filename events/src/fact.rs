@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
-use crate::labels::{label_builders, named};
+use crate::enum_names::enum_names;
+use crate::labels::label_builders;
 use crate::{Id, Invalid, Labels, Seq, Trust, limits};
 
 /// A statement that a subject's attribute has a value.
@@ -54,12 +55,12 @@ impl Fact {
         Self { subject: Some(subject.into()), ..self }
     }
 
-    /// Words it as a sentence.
+    /// Sets the sentence that states it.
     pub fn text(self, text: impl Into<String>) -> Self {
         Self { text: text.into(), ..self }
     }
 
-    /// Lets it stand beside the attribute's other values.
+    /// Lets the attribute have other values at the same time.
     pub fn many(self) -> Self {
         Self { many: true, ..self }
     }
@@ -134,20 +135,20 @@ pub enum FactChange {
         #[n(4)]
         key: Option<String>,
     },
-    /// Something speaks against the fact. The record cites both sides.
+    /// Something contradicts the fact. The record cites both sides.
     #[n(2)]
     Disputed {
         /// The fact.
         #[n(0)]
         fact: Seq,
-        /// The fact or episode that speaks against it.
+        /// The fact or episode that contradicts it.
         #[n(1)]
         by: Seq,
         /// Since when it is in doubt.
         #[cbor(n(2), with = "crate::codec::time")]
         at: Timestamp,
     },
-    /// The fact stands in spite of what disputed it. The record cites that fact alone.
+    /// The dispute was settled in the fact's favour. The record cites that fact alone.
     #[n(3)]
     Upheld {
         /// The fact.
@@ -187,7 +188,7 @@ impl FactChange {
     }
 }
 
-/// Where a fact stands.
+/// Whether a fact holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -195,12 +196,18 @@ pub enum FactStatus {
     /// It holds.
     #[default]
     Current,
-    /// Something speaks against it, and nobody has settled which is right.
+    /// Something contradicts it, and nobody has settled which is right.
     Disputed,
     /// It no longer holds.
     Superseded,
 }
-named!(FactStatus, "status", Current = "current", Disputed = "disputed", Superseded = "superseded");
+enum_names!(
+    FactStatus,
+    "status",
+    Current = "current",
+    Disputed = "disputed",
+    Superseded = "superseded"
+);
 
 /// What a fact has beyond the fields of every memory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -212,7 +219,7 @@ pub struct FactDetail {
     pub attribute: String,
     /// Such as `Lima`.
     pub value: String,
-    /// Where it stands.
+    /// Whether it holds.
     pub status: FactStatus,
     /// Since when it holds.
     pub valid_from: Timestamp,
@@ -227,7 +234,7 @@ pub struct FactDetail {
     /// The fact that replaced it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<Id>,
-    /// The facts or episodes that speak against it.
+    /// The facts or episodes that contradict it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub disputed_by: Vec<Id>,
     /// Whether it was withdrawn as never having held. Its status is then superseded.
@@ -236,7 +243,7 @@ pub struct FactDetail {
 }
 
 impl FactDetail {
-    /// A fact as it stands when it has just been stored.
+    /// The details of a newly stored fact.
     #[doc(hidden)]
     pub fn new(fact: &Fact, recorded: Timestamp) -> Self {
         Self {

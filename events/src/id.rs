@@ -13,10 +13,10 @@ use crate::Invalid;
 #[cbor(transparent)]
 pub struct Seq(#[n(0)] pub u32);
 
-/// Names one memory for good, as in `9f3a61c07be24d15-42`.
+/// A memory's permanent id, such as `9f3a61c07be24d15-42`.
 ///
-/// The first part is random and belongs to one user's log, so an id never names a memory of
-/// another user, nor of an erased user's successor. Ids of one user sort in order of writing.
+/// The first part is random and belongs to one user's log, so an id never names a memory of another
+/// user, nor of a user who was erased and made again. Ids of one user sort in order of writing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id {
     log: u64,

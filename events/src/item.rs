@@ -1,4 +1,4 @@
-//! What an import is made of.
+//! The items that an import stores, and their conversion from exported memories.
 
 use crate::{Episode, Fact, Invalid, Memory, Note, Reminder, Rule, limits};
 
@@ -40,7 +40,7 @@ impl Item {
 }
 
 impl Episode {
-    /// The episode that an exported memory is, if it is one.
+    /// Converts an exported memory, or gives `None` if it is not an episode.
     #[doc(hidden)]
     pub fn from_exported(memory: &Memory) -> Option<Self> {
         let detail = memory.episode()?.clone();
@@ -62,5 +62,58 @@ impl Episode {
             episode.text.clone_from(&memory.text);
         }
         Some(episode)
+    }
+}
+
+impl Rule {
+    /// Converts an exported memory, or gives `None` if it is not a rule.
+    #[doc(hidden)]
+    pub fn from_exported(memory: &Memory) -> Option<Self> {
+        let detail = memory.rule()?;
+        Some(Self {
+            form: detail.form,
+            steps: detail.steps.clone(),
+            labels: memory.labels.clone(),
+            version: detail.version,
+            at: Some(memory.at),
+            ..Self::new(&detail.name, &memory.text)
+        })
+    }
+}
+
+impl Reminder {
+    /// Converts an exported memory, or gives `None` if it is not a reminder.
+    #[doc(hidden)]
+    pub fn from_exported(memory: &Memory) -> Option<Self> {
+        let detail = memory.reminder()?;
+        Some(Self {
+            labels: memory.labels.clone(),
+            repeating: detail.repeating,
+            due: detail.due,
+            at: Some(memory.at),
+            ..Self::new(detail.trigger.clone(), &memory.text)
+        })
+    }
+}
+
+impl Note {
+    /// Converts an exported memory, or gives `None` if it is not a note.
+    #[doc(hidden)]
+    pub fn from_exported(memory: &Memory) -> Option<Result<Self, Invalid>> {
+        let detail = memory.note()?;
+        let Some(content) = memory.content() else {
+            return Some(Err(Invalid::new("the note's format is json, but its text is not JSON")));
+        };
+        Some(Ok(Self {
+            session: memory.session.clone(),
+            searchable: detail.searchable,
+            labels: memory.labels.clone(),
+            version: detail.version,
+            at: Some(memory.at),
+            pinned: detail.pinned,
+            created: Some(detail.created),
+            document: detail.document.clone(),
+            ..Self::new(&detail.name, content)
+        }))
     }
 }

@@ -4,39 +4,11 @@ use jiff::Timestamp;
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
+use crate::enum_names::enum_names;
 use crate::{Invalid, limits};
 
 /// A caller's own fields, which recall can filter on.
 pub type Metadata = serde_json::Map<String, serde_json::Value>;
-
-/// Gives a field-less enum its lower-case names, as JSON and the command spell them.
-macro_rules! named {
-    ($type:ident, $what:literal, $($variant:ident = $name:literal),+ $(,)?) => {
-        impl $type {
-            /// Its name in JSON and on the command line.
-            pub fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $name),+ }
-            }
-        }
-
-        impl std::fmt::Display for $type {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl std::str::FromStr for $type {
-            type Err = $crate::Invalid;
-
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
-                $(if text.eq_ignore_ascii_case($name) { return Ok(Self::$variant); })+
-                let names = [$($name),+].join(", ");
-                Err($crate::Invalid::new(format!("the {} must be one of: {names}", $what)))
-            }
-        }
-    };
-}
-pub(crate) use named;
 
 /// How far a writer is believed. The order is from least to most.
 #[derive(
@@ -59,7 +31,7 @@ pub enum Trust {
     #[n(3)]
     Operator,
 }
-named!(Trust, "trust", Tool = "tool", Agent = "agent", User = "user", Operator = "operator");
+enum_names!(Trust, "trust", Tool = "tool", Agent = "agent", User = "user", Operator = "operator");
 
 /// Who wrote a memory.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
@@ -162,12 +134,12 @@ impl Labels {
     pub fn repeats(&self, stored: &Self) -> bool {
         self.scope == stored.scope
             && self.metadata == stored.metadata
-            && agree(&self.importance, &stored.importance)
+            && equal_or_unset(&self.importance, &stored.importance)
     }
 }
 
 /// Whether two fields with a default are equal, or either was left to the default.
-pub(crate) fn agree<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
+pub(crate) fn equal_or_unset<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
     a.is_none() || b.is_none() || a == b
 }
 

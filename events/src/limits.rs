@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::Invalid;
+
 /// The most bytes in a user id, key, session or other name.
 pub const NAME_BYTES: usize = 1 << 10;
 /// The most bytes in a memory's text, or a query.
@@ -16,18 +18,6 @@ pub const RECORD_BYTES: usize = 64 << 20;
 pub const VECTOR_VALUES: usize = 4096;
 /// The most hits of one recall, and the most rows of one page.
 pub const HITS: usize = 10_000;
-
-/// Input that is refused. The message names the cause, and never quotes a memory's text.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Invalid(String);
-
-impl Invalid {
-    #[doc(hidden)]
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-}
 
 /// Checks that something of `len` bytes is within `limit`.
 pub fn check_size(what: &str, len: usize, limit: usize) -> Result<(), Invalid> {
@@ -71,8 +61,8 @@ pub fn check_vector(vector: &[f32]) -> Result<(), Invalid> {
     if vector.iter().fold(true, |finite, value| finite & value.is_finite()) {
         return Ok(());
     }
-    let place = vector.iter().take_while(|value| value.is_finite()).count();
-    Err(Invalid::new(format!("value {place} of the vector is not finite")))
+    let index = vector.iter().take_while(|value| value.is_finite()).count();
+    Err(Invalid::new(format!("value {index} of the vector is not finite")))
 }
 
 /// Checks that JSON values, which lie `depth` levels down, go no deeper than the limit.
@@ -81,10 +71,14 @@ pub fn check_depth<'a>(
     values: impl IntoIterator<Item = &'a Value>,
     depth: usize,
 ) -> Result<(), Invalid> {
-    fn fits(value: &Value, room: usize) -> bool {
+    fn fits(value: &Value, levels_left: usize) -> bool {
         match value {
-            Value::Array(items) => room > 0 && items.iter().all(|item| fits(item, room - 1)),
-            Value::Object(fields) => room > 0 && fields.values().all(|item| fits(item, room - 1)),
+            Value::Array(items) => {
+                levels_left > 0 && items.iter().all(|item| fits(item, levels_left - 1))
+            }
+            Value::Object(fields) => {
+                levels_left > 0 && fields.values().all(|item| fits(item, levels_left - 1))
+            }
             _ => true,
         }
     }

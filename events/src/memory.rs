@@ -3,46 +3,16 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::labels::named;
 use crate::{
-    Event, FactDetail, Id, Labels, NoteDetail, ReminderDetail, Role, RuleDetail, RuleStatus, Run,
-    SummaryDetail, ToolCall, Trust,
+    Content, Event, FactDetail, Id, Kind, Labels, NoteDetail, NoteFormat, ReminderDetail, Role,
+    RuleDetail, RuleStatus, Run, SummaryDetail, ToolCall, Trust,
 };
-
-/// A kind of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    /// A message or a run.
-    Episode,
-    /// What holds of a subject.
-    Fact,
-    /// Stands for a run of episodes.
-    Summary,
-    /// An instruction, procedure or lesson.
-    Rule,
-    /// An intention.
-    Reminder,
-    /// A named document.
-    Note,
-}
-named!(
-    Kind,
-    "kind",
-    Episode = "episode",
-    Fact = "fact",
-    Summary = "summary",
-    Rule = "rule",
-    Reminder = "reminder",
-    Note = "note",
-);
 
 /// A stored memory of any kind. It serializes to the JSON that the command prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Memory {
-    /// Its name for good.
+    /// Its permanent id.
     pub id: Id,
     /// Its kind, and the fields of that kind.
     #[serde(flatten)]
@@ -167,7 +137,17 @@ impl Memory {
         note, Note, NoteDetail
     );
 
-    /// The memory that an event stored, before any later event changed how it stands.
+    /// What it holds, if it is a note that was read with its content.
+    pub fn content(&self) -> Option<Content> {
+        let note = self.note()?;
+        match note.format {
+            NoteFormat::Text => Some(Content::Text(self.text.clone())),
+            NoteFormat::Json => serde_json::from_str(&self.text).ok().map(Content::Json),
+            NoteFormat::Bytes => Some(Content::Bytes(note.bytes.clone())),
+        }
+    }
+
+    /// The memory that an event stored, before any later event changed its status.
     #[doc(hidden)]
     pub fn from_event(id: Id, recorded: Timestamp, event: Event) -> Option<Self> {
         let at = event.at().unwrap_or(recorded);

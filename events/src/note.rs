@@ -7,8 +7,9 @@ use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::labels::{label_builders, named};
-use crate::{Id, Invalid, Labels, Memory, limits};
+use crate::enum_names::enum_names;
+use crate::labels::label_builders;
+use crate::{Id, Invalid, Labels, limits};
 
 /// What a note holds.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -65,7 +66,7 @@ pub enum NoteFormat {
     /// The note is in [`NoteDetail::bytes`].
     Bytes,
 }
-named!(NoteFormat, "format", Text = "text", Json = "json", Bytes = "bytes");
+enum_names!(NoteFormat, "format", Text = "text", Json = "json", Bytes = "bytes");
 
 /// One version of a named document: a scratchpad, a task list, a framework's state.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -104,12 +105,12 @@ pub struct Note {
     pub document: Option<String>,
     /// In an outline, the size of the content that was left out.
     #[n(9)]
-    omitted: Option<u64>,
+    pub(crate) omitted: Option<u64>,
     /// When this version was first stored, if it was imported since.
     #[doc(hidden)]
     #[cbor(n(10), with = "crate::codec::optional_time", has_nil)]
     pub at: Option<Timestamp>,
-    /// The version that the write must find, where 0 stands for no note.
+    /// The version that the write must find, where 0 means that there is no note.
     #[cbor(skip)]
     pub if_version: Option<u64>,
     /// The memories that it comes from. Forgetting one of them forgets this version.
@@ -168,7 +169,7 @@ impl Note {
         Self { pinned: true, ..self }
     }
 
-    /// Makes the write a conflict unless the note is at this version. 0 stands for no note.
+    /// Makes the write a conflict unless the note is at this version. 0 means no note.
     pub fn if_version(self, version: u64) -> Self {
         Self { if_version: Some(version), ..self }
     }
@@ -204,7 +205,7 @@ impl Note {
         }
     }
 
-    /// The text, labels and detail of the memory that it is.
+    /// Splits it into the text, labels and detail of a `Memory`.
     pub(crate) fn into_parts(self, recorded: Timestamp) -> (String, Labels, NoteDetail) {
         let format = self.content.format();
         let (text, bytes) = match self.content {
@@ -224,26 +225,6 @@ impl Note {
             document: self.document,
         };
         (text, self.labels, detail)
-    }
-
-    /// The note that an exported memory is, if it is one.
-    #[doc(hidden)]
-    pub fn from_exported(memory: &Memory) -> Option<Result<Self, Invalid>> {
-        let detail = memory.note()?;
-        let Some(content) = memory.content() else {
-            return Some(Err(Invalid::new("the note's format is json, but its text is not JSON")));
-        };
-        Some(Ok(Self {
-            session: memory.session.clone(),
-            searchable: detail.searchable,
-            labels: memory.labels.clone(),
-            version: detail.version,
-            at: Some(memory.at),
-            pinned: detail.pinned,
-            created: Some(detail.created),
-            document: detail.document.clone(),
-            ..Self::new(&detail.name, content)
-        }))
     }
 
     /// Whether a keyed write repeats a stored one.
@@ -304,18 +285,6 @@ pub struct NoteDetail {
     /// The document that it is a passage of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub document: Option<String>,
-}
-
-impl Memory {
-    /// What it holds, if it is a note that was read with its content.
-    pub fn content(&self) -> Option<Content> {
-        let note = self.note()?;
-        match note.format {
-            NoteFormat::Text => Some(Content::Text(self.text.clone())),
-            NoteFormat::Json => serde_json::from_str(&self.text).ok().map(Content::Json),
-            NoteFormat::Bytes => Some(Content::Bytes(note.bytes.clone())),
-        }
-    }
 }
 
 mod base64_text {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Id;
 
-/// A fact that some episodes state, or what they mean for facts already held, or both.
+/// A fact that some episodes state, or what they mean for stored facts, or both.
 ///
 /// It is only a proposal: the validator checks it, and the arbiter decides what follows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,12 +63,12 @@ impl Proposal {
         Self { subject: Some(subject.into()), ..self }
     }
 
-    /// Words it as a sentence.
+    /// Sets the sentence that states it.
     pub fn text(self, text: impl Into<String>) -> Self {
         Self { text: text.into(), ..self }
     }
 
-    /// Lets it stand beside the attribute's other values.
+    /// Lets the attribute have other values at the same time.
     pub fn many(self) -> Self {
         Self { many: true, ..self }
     }

@@ -1,4 +1,4 @@
-//! Reminders: intentions that wait for a time or an event.
+//! Reminders: things to do at a time or after an event.
 
 use jiff::Timestamp;
 use minicbor::{Decode, Encode};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::labels::label_builders;
-use crate::{Episode, Id, Invalid, Labels, Memory, Metadata, Role, Schedule, Seq, limits};
+use crate::{Episode, Id, Invalid, Labels, Metadata, Role, Schedule, Seq, limits};
 
 /// What makes a reminder due.
 #[derive(Clone, Debug, PartialEq, Encode, Decode, Serialize, Deserialize)]
@@ -116,8 +116,8 @@ impl Watch {
     /// Whether an episode meets every condition.
     #[doc(hidden)]
     pub fn matches(&self, episode: &Episode) -> bool {
-        let has = |wanted: &Option<String>, held: Option<&String>| {
-            wanted.as_ref().is_none_or(|wanted| held == Some(wanted))
+        let has = |wanted: &Option<String>, actual: Option<&String>| {
+            wanted.as_ref().is_none_or(|wanted| actual == Some(wanted))
         };
         let run = episode.run.as_ref();
         self.role.is_none_or(|role| role == episode.role.unwrap_or_default())
@@ -214,19 +214,6 @@ impl Reminder {
         self
     }
 
-    /// The reminder that an exported memory is, if it is one.
-    #[doc(hidden)]
-    pub fn from_exported(memory: &Memory) -> Option<Self> {
-        let detail = memory.reminder()?;
-        Some(Self {
-            labels: memory.labels.clone(),
-            repeating: detail.repeating,
-            due: detail.due,
-            at: Some(memory.at),
-            ..Self::new(detail.trigger.clone(), &memory.text)
-        })
-    }
-
     /// Whether a keyed write repeats a stored one.
     #[doc(hidden)]
     pub fn repeats(&self, stored: &Self) -> bool {
@@ -288,7 +275,7 @@ pub enum ReminderChange {
         /// The episode that matched, which the record also cites.
         #[n(1)]
         cause: Option<Seq>,
-        /// When, as the marker that was set before the commit has it.
+        /// When. It equals the time in the due marker that was set before the commit.
         #[cbor(n(2), with = "crate::codec::time")]
         at: Timestamp,
     },
@@ -324,7 +311,7 @@ pub struct ReminderDetail {
 }
 
 impl ReminderDetail {
-    /// A reminder as it stands when it has just been stored.
+    /// The details of a newly stored reminder.
     pub(crate) fn new(reminder: &Reminder) -> Self {
         let (trigger, repeating) = (reminder.trigger.clone(), reminder.repeating);
         Self { trigger, repeating, due: reminder.due, lease_until: None, done: false }

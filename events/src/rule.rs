@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
-use crate::labels::{label_builders, named};
-use crate::{Id, Invalid, Labels, Memory, Seq, limits};
+use crate::enum_names::enum_names;
+use crate::labels::label_builders;
+use crate::{Id, Invalid, Labels, Seq, limits};
 
 /// What sort of guidance a rule is.
 #[derive(
@@ -26,7 +27,13 @@ pub enum RuleForm {
     #[n(2)]
     Lesson,
 }
-named!(RuleForm, "form", Instruction = "instruction", Procedure = "procedure", Lesson = "lesson");
+enum_names!(
+    RuleForm,
+    "form",
+    Instruction = "instruction",
+    Procedure = "procedure",
+    Lesson = "lesson"
+);
 
 /// One version of a named instruction, procedure or lesson.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
@@ -89,21 +96,7 @@ impl Rule {
         self
     }
 
-    /// The rule that an exported memory is, if it is one.
-    #[doc(hidden)]
-    pub fn from_exported(memory: &Memory) -> Option<Self> {
-        let detail = memory.rule()?;
-        Some(Self {
-            form: detail.form,
-            steps: detail.steps.clone(),
-            labels: memory.labels.clone(),
-            version: detail.version,
-            at: Some(memory.at),
-            ..Self::new(&detail.name, &memory.text)
-        })
-    }
-
-    /// Whether it says what a stored version does.
+    /// Whether it has the same content as a stored version.
     #[doc(hidden)]
     pub fn repeats(&self, stored: &Self) -> bool {
         (&self.name, &self.text, self.form, &self.steps)
@@ -153,7 +146,7 @@ pub enum RuleChange {
 }
 
 impl RuleChange {
-    /// The version that it decides on, and where that leaves it.
+    /// The version that it decides on, and that version's new status.
     pub fn outcome(&self) -> (Seq, RuleStatus) {
         match *self {
             Self::Approved { rule } => (rule, RuleStatus::Approved),
@@ -163,7 +156,7 @@ impl RuleChange {
     }
 }
 
-/// Where a version of a rule stands.
+/// Whether a version of a rule is in force.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -178,7 +171,7 @@ pub enum RuleStatus {
     /// It was turned down.
     Rejected,
 }
-named!(
+enum_names!(
     RuleStatus,
     "status",
     Proposed = "proposed",
@@ -197,7 +190,7 @@ pub struct RuleDetail {
     pub version: u32,
     /// What sort of guidance it is.
     pub form: RuleForm,
-    /// Where this version stands.
+    /// Whether this version is in force.
     pub status: RuleStatus,
     /// A procedure's steps.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -24,11 +24,16 @@ impl Schedule {
         let cron = parser.parse(schedule).map_err(|error| {
             let hint = "its fields are minute, hour, day, month and weekday, as in `0 9 * * MON`";
             Invalid::new(format!("the schedule is not a cron expression ({error}); {hint}"))
+                .with_source(error)
         })?;
-        let zone = TimeZone::get(zone).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
+        let unknown = || {
             let hint = "write it as Europe/Oslo or UTC, and check that tzdata is installed";
             Invalid::new(format!("the time zone {zone:?} is not known; {hint}"))
-        })?;
+        };
+        let zone = TimeZone::get(zone).map_err(|error| unknown().with_source(error))?;
+        if zone.is_unknown() {
+            return Err(unknown());
+        }
         Ok(Self { cron, zone })
     }
 

@@ -1,11 +1,11 @@
-//! Summaries and insights: text that stands for the episodes it cites.
+//! Summaries and insights: text made from the episodes that it cites.
 
 use jiff::Timestamp;
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
 use crate::Labels;
-use crate::labels::named;
+use crate::enum_names::enum_names;
 
 /// Why a summary was written.
 #[derive(
@@ -15,7 +15,7 @@ use crate::labels::named;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum SummaryForm {
-    /// It stands for a session, or a stretch of one.
+    /// It summarizes a session, or part of one.
     #[default]
     #[n(0)]
     Session,
@@ -26,7 +26,7 @@ pub enum SummaryForm {
     #[n(2)]
     Insight,
 }
-named!(SummaryForm, "form", Session = "session", Window = "window", Insight = "insight");
+enum_names!(SummaryForm, "form", Session = "session", Window = "window", Insight = "insight");
 
 /// A summary as the log holds it. Its record cites the episodes.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use mnemolog_events::Invalid;
+
 /// A line of a file, or a whole file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -28,6 +30,7 @@ pub struct Error {
     /// Where reading stopped.
     pub place: Place,
     /// Why.
+    #[source]
     pub cause: Cause,
 }
 
@@ -35,17 +38,17 @@ pub struct Error {
 #[derive(Debug, thiserror::Error)]
 pub enum Cause {
     /// The input breaks its format's rules, or a limit. A second line may say what to do.
-    #[error("{0}")]
-    Malformed(String),
+    #[error(transparent)]
+    Malformed(#[from] Invalid),
     /// The input is in none of the formats that can be imported.
     #[error("{0}")]
     Unrecognized(String),
     /// The input could not be read.
-    #[error(transparent)]
+    #[error("{0}")]
     Io(#[from] std::io::Error),
     /// The visitor refused a record.
     #[error("{0}")]
-    Refused(Box<dyn std::error::Error + Send + Sync>),
+    Refused(#[source] Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl Cause {
@@ -54,14 +57,8 @@ impl Cause {
     }
 }
 
-impl From<mnemolog_events::Invalid> for Cause {
-    fn from(invalid: mnemolog_events::Invalid) -> Self {
-        Self::Malformed(invalid.to_string())
-    }
-}
-
 pub(crate) type Result<T, E = Cause> = std::result::Result<T, E>;
 
 pub(crate) fn malformed<T>(message: impl Into<String>) -> Result<T> {
-    Err(Cause::Malformed(message.into()))
+    Err(Invalid::new(message).into())
 }

@@ -1,4 +1,4 @@
-//! The little of Markdown that its importer and its exporter must agree on.
+//! The Markdown syntax that the importer and the exporter share.
 
 /// A heading's level and text.
 pub(crate) fn heading(line: &str) -> Option<(usize, &str)> {
@@ -35,20 +35,21 @@ impl Fence {
 }
 
 /// Whether a text starts with what a viewer would run, fetch or hide: a tag or an image.
-fn is_active(text: &str) -> bool {
+fn starts_with_tag_or_image(text: &str) -> bool {
     let tag = text.strip_prefix('<').and_then(|rest| rest.chars().next());
     text.starts_with("![") || tag.is_some_and(|c| c.is_ascii_alphabetic() || "/!?".contains(c))
 }
 
-/// Gives each tag or image the number of backslashes that `count` makes of those before it.
+/// Changes the number of backslashes before each tag or image from `n` to `count(n)`.
 fn with_backslashes(text: &str, count: impl Fn(usize) -> usize) -> String {
     let (mut result, mut slashes) = (String::with_capacity(text.len()), 0);
-    for (place, c) in text.char_indices() {
+    for (index, c) in text.char_indices() {
         if c == '\\' {
             slashes += 1;
             continue;
         }
-        let wanted = if is_active(&text[place..]) { count(slashes) } else { slashes };
+        let wanted =
+            if starts_with_tag_or_image(&text[index..]) { count(slashes) } else { slashes };
         result.extend(std::iter::repeat_n('\\', wanted).chain([c]));
         slashes = 0;
     }
@@ -64,10 +65,10 @@ pub(crate) fn unescape(text: &str) -> String {
     with_backslashes(text, |slashes| if slashes % 2 == 1 { slashes / 2 } else { slashes })
 }
 
-/// The first words of a text in lower case, joined by `joint`, unless it has none.
-pub(crate) fn slug(text: &str, joint: char) -> Option<String> {
+/// The first words of a text in lower case, joined by `separator`; `None` if it has none.
+pub(crate) fn slug(text: &str, separator: char) -> Option<String> {
     let text: String = text.chars().take(80).flat_map(char::to_lowercase).collect();
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    (!words.is_empty()).then(|| words.join(&joint.to_string()))
+    (!words.is_empty()).then(|| words.join(&separator.to_string()))
 }

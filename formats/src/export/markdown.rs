@@ -20,7 +20,7 @@ pub struct MarkdownFolder {
     user: String,
     /// The log that was last written to.
     log: Option<(Date, BufWriter<File>)>,
-    /// The session under whose heading each day's log stands at its end.
+    /// For each day's log, the session of its last heading.
     sessions: HashMap<Date, Option<String>>,
     /// Lines by subject, with the user's first.
     facts: BTreeMap<Option<String>, String>,
@@ -101,7 +101,7 @@ impl MarkdownFolder {
         Ok(())
     }
 
-    /// Writes what is still held. Returns how many memories were left out, by what they were.
+    /// Writes the facts and rules. Returns how many memories were left out, by reason.
     pub fn finish(mut self) -> io::Result<BTreeMap<&'static str, u64>> {
         self.log.take().map_or(Ok(()), |(_, mut log)| log.flush())?;
         let mut facts = String::from("# Memory\n");
@@ -151,9 +151,9 @@ fn section(memory: &Memory, rule: &RuleDetail) -> String {
         section.push('\n');
     }
     section.extend(fence.open().map(|mark| format!("{mark}\n")));
-    for (place, step) in rule.steps.iter().enumerate() {
-        let gap = if place == 0 { "\n" } else { "" };
-        section += &format!("{gap}{}. {}\n", place + 1, one_line(step));
+    for (index, step) in rule.steps.iter().enumerate() {
+        let gap = if index == 0 { "\n" } else { "" };
+        section += &format!("{gap}{}. {}\n", index + 1, one_line(step));
     }
     section
 }

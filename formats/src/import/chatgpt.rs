@@ -26,7 +26,7 @@ pub(super) fn read(conversation: &Value, sink: &mut Sink) -> Result<()> {
             episode = episode.metadata("title", title);
         }
         // A conversation that was branched into a new one shares its nodes' ids.
-        sink.add_foreign(
+        sink.add_external(
             None,
             session.map(|session| format!("chatgpt:{session}:{node}")),
             episode,

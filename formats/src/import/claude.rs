@@ -28,7 +28,11 @@ pub(super) fn read(conversation: &Value, sink: &mut Sink) -> Result<()> {
         if let Some(title) = text_in(conversation, "name") {
             episode = episode.metadata("title", title);
         }
-        sink.add_foreign(None, text_in(message, "uuid").map(|id| format!("claude:{id}")), episode)?;
+        sink.add_external(
+            None,
+            text_in(message, "uuid").map(|id| format!("claude:{id}")),
+            episode,
+        )?;
     }
     Ok(())
 }

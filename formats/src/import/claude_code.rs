@@ -1,4 +1,4 @@
-//! A line of a Claude Code transcript. Much of what it files under `user` no person wrote.
+//! A line of a Claude Code transcript. Many `user` lines were added by the program, not typed.
 
 use mnemolog_events::{Episode, Role};
 use serde_json::Value;
@@ -57,7 +57,7 @@ pub(super) fn read(entry: &Value, sink: &mut Sink) -> Result<()> {
     if let Some(folder) = text_in(entry, "cwd") {
         episode = episode.metadata("cwd", folder);
     }
-    sink.add_foreign(None, text_in(entry, "uuid").map(|id| format!("claude-code:{id}")), episode)
+    sink.add_external(None, text_in(entry, "uuid").map(|id| format!("claude-code:{id}")), episode)
 }
 
 fn typed_by_the_user(text: &str) -> String {

@@ -47,9 +47,9 @@ pub fn parse_time(text: &str, order: Option<DateOrder>) -> Result<Timestamp, Str
     }
     // A shifted column can put a memory's text here, so only what has a date's shape is quoted.
     let not_a_time = || format!("is not a time\n  {ADVICE}");
-    let spelled = Spelled::scan(text).ok_or_else(not_a_time)?;
-    let date = spelled.date(order).map_err(|why| format!("is {text:?}, which {why}"))?;
-    spelled.offset.to_timestamp(date.to_datetime(spelled.time)).map_err(|_| not_a_time())
+    let parts = TimeParts::scan(text).ok_or_else(not_a_time)?;
+    let date = parts.date(order).map_err(|why| format!("is {text:?}, which {why}"))?;
+    parts.offset.to_timestamp(date.to_datetime(parts.time)).map_err(|_| not_a_time())
 }
 
 /// Reads a time that JSON gives as text or as a number.
@@ -61,7 +61,7 @@ pub(super) fn from_json(value: &Value, order: Option<DateOrder>) -> Result<Times
     }
 }
 
-/// From 1973 to 5138, the size of a count since 1970 tells its unit.
+/// Reads a Unix time. For years from 1973 to 5138, its magnitude tells its unit.
 fn from_epoch(count: f64) -> Result<Timestamp, String> {
     let micros = match count {
         1e8..1e11 => count * 1e6,
@@ -79,7 +79,7 @@ fn from_epoch(count: f64) -> Result<Timestamp, String> {
 }
 
 /// The parts of a time that is not in ISO 8601.
-struct Spelled<'a> {
+struct TimeParts<'a> {
     numbers: Vec<&'a str>,
     month: Option<i8>,
     dotted: bool,
@@ -87,7 +87,7 @@ struct Spelled<'a> {
     offset: Offset,
 }
 
-impl<'a> Spelled<'a> {
+impl<'a> TimeParts<'a> {
     fn scan(text: &'a str) -> Option<Self> {
         let (date, clock) = split_clock(text)?;
         let (time, offset, year) = read_clock(clock)?;
@@ -99,9 +99,9 @@ impl<'a> Spelled<'a> {
             let digits = digits.unwrap_or(word);
             if (1..=4).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()) {
                 numbers.push(digits);
-            } else if let Some(place) = named(&MONTHS, word).filter(|_| month.is_none()) {
-                month = Some(place as i8 + 1);
-            } else if named(&WEEKDAYS, word).is_none() && !["at", "of"].contains(&word) {
+            } else if let Some(index) = index_of_name(&MONTHS, word).filter(|_| month.is_none()) {
+                month = Some(index as i8 + 1);
+            } else if index_of_name(&WEEKDAYS, word).is_none() && !["at", "of"].contains(&word) {
                 return None;
             }
         }
@@ -111,7 +111,7 @@ impl<'a> Spelled<'a> {
     }
 
     fn date(&self, order: Option<DateOrder>) -> Result<Date, String> {
-        let number = |place: usize| self.numbers[place].parse::<i16>().unwrap_or(0);
+        let number = |index: usize| self.numbers[index].parse::<i16>().unwrap_or(0);
         let last = self.numbers.len() - 1;
         let year_first = self.numbers[0].len() == 4;
         let year = match (year_first, self.numbers[last].len(), number(last)) {
@@ -148,8 +148,8 @@ impl<'a> Spelled<'a> {
 
 const PASS_ORDER: &str = "pass --day-first or --month-first";
 
-/// The place of the name that a word of three letters or more starts.
-fn named(names: &[&str], word: &str) -> Option<usize> {
+/// The index of the name that starts with `word`, which needs three letters or more.
+fn index_of_name(names: &[&str], word: &str) -> Option<usize> {
     let starts =
         |name: &&str| name.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word));
     names.iter().position(starts).filter(|_| word.len() >= 3)

@@ -1,4 +1,4 @@
-//! The fields of a record that a person or a script wrote, whatever they called them.
+//! A record's fields, looked up by any of their usual names.
 
 use jiff::Timestamp;
 use mnemolog_events::Role;
@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::dates;
 use super::sink::Sink;
-use crate::error::{Cause, Result, malformed};
+use crate::error::{Result, malformed};
 
 /// Each field's name, then its other spellings in order of preference.
 const NAMES: &[&[&str]] = &[
@@ -40,7 +40,7 @@ pub(super) fn plain_name(name: &str) -> String {
 }
 
 /// The field that a column's name stands for.
-pub(super) fn known(name: &str) -> Option<&'static str> {
+pub(super) fn field_for_column(name: &str) -> Option<&'static str> {
     let name = plain_name(name);
     NAMES.iter().find(|names| names.contains(&name.as_str())).map(|names| names[0])
 }
@@ -96,7 +96,7 @@ impl Fields {
         }
     }
 
-    /// Like `text`, for a field that writers leave blank when they have nothing to say.
+    /// Like `text`, but a blank value counts as missing.
     pub fn label(&mut self, name: &str) -> Result<Option<String>> {
         Ok(self.text(name)?.filter(|text| !text.trim().is_empty()))
     }
@@ -126,7 +126,7 @@ impl Fields {
             *date = format!("{date} {time}");
         }
         let time = dates::from_json(&value, sink.options.date_order);
-        time.map(Some).map_err(|why| Cause::Malformed(format!("{spelling:?} {why}")))
+        time.map(Some).or_else(|why| malformed(format!("{spelling:?} {why}")))
     }
 
     pub fn role(&mut self) -> Result<Option<Role>> {

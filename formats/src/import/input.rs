@@ -4,15 +4,17 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
+use mnemolog_events::Invalid;
 use zip::ZipArchive;
+use zip::result::ZipError;
 
-use super::markdown::Purpose;
+use super::markdown::FileKind;
 use super::recognize::{FileName, read_file};
 use super::sink::{Options, Report, Sink, Visitor};
 use super::text::{WORKBOOK, unrecognized};
-use crate::error::{Cause, Error, Result, malformed};
+use crate::error::{Cause, Error, Result};
 
-const MOST_FOLDER_LEVELS: usize = 8;
+const MAX_FOLDER_LEVELS: usize = 8;
 const OTHER_FILES: &str = "files that hold no memories";
 
 /// A source of records.
@@ -44,7 +46,7 @@ impl Input {
             let metadata = fs::metadata(path)?;
             if metadata.is_dir() {
                 let mut members = Vec::new();
-                list(path, MOST_FOLDER_LEVELS, &mut members)?;
+                list(path, MAX_FOLDER_LEVELS, &mut members)?;
                 Ok(Source::Folder(members))
             } else if metadata.is_file() {
                 Ok(Source::File(Member { path: path.into(), length: metadata.len() }))
@@ -89,7 +91,7 @@ impl Input {
             Source::Spool(file) => self.read_one(file, u64::MAX, sink),
             Source::Bytes(bytes) => self.read_one(Cursor::new(bytes), u64::MAX, sink),
             Source::Folder(members) => {
-                let within = |member: &Member| {
+                let relative = |member: &Member| {
                     member
                         .path
                         .strip_prefix(&self.name)
@@ -97,9 +99,9 @@ impl Input {
                         .display()
                         .to_string()
                 };
-                let names: Vec<_> = members.iter().map(within).collect();
-                self.read_many(&names, sink, |place, name, sink| {
-                    let member = &members[place];
+                let names: Vec<_> = members.iter().map(relative).collect();
+                self.read_many(&names, sink, |index, name, sink| {
+                    let member = &members[index];
                     read_file(name, File::open(&member.path)?.take(member.length), sink)
                 })
             }
@@ -114,16 +116,20 @@ impl Input {
         if magic != b"PK\x03\x04" {
             return read_file(&self.name, file.take(length), sink);
         }
-        let damaged = |error| Cause::Malformed(format!("the zip cannot be read: {error}"));
+        let damaged = |error: ZipError| {
+            Invalid::new(format!("the zip cannot be read: {error}")).with_source(error)
+        };
         let mut zip = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
         let names = zip.file_names().map(|name| name.map(String::from));
         let names = names.collect::<Result<Vec<_>, _>>().map_err(damaged)?;
         if names.iter().any(|name| name == "[Content_Types].xml" || name == "mimetype") {
             return unrecognized(WORKBOOK);
         }
-        self.read_many(&names, sink, |place, name, sink| {
-            match read_file(name, zip.by_index(place).map_err(damaged)?, sink) {
-                Err(Cause::Io(error)) => malformed(format!("the zip is damaged: {error}")),
+        self.read_many(&names, sink, |index, name, sink| {
+            match read_file(name, zip.by_index(index).map_err(damaged)?, sink) {
+                Err(Cause::Io(error)) => Err(Invalid::new(format!("the zip is damaged: {error}"))
+                    .with_source(error)
+                    .into()),
                 other => other,
             }
         })
@@ -138,18 +144,18 @@ impl Input {
     ) -> Result<()> {
         let is_chat_export = names.iter().any(|name| is_conversations(&FileName::of(name)));
         let mut order: Vec<_> = (0..names.len()).filter(|&it| !names[it].ends_with('/')).collect();
-        order.sort_by_key(|&place| &names[place]);
+        order.sort_by_key(|&index| &names[index]);
         let depth = |name: &str| name.matches(['/', '\\']).count();
-        let top = order.iter().map(|&place| depth(&names[place])).min().unwrap_or(0);
+        let top = order.iter().map(|&index| depth(&names[index])).min().unwrap_or(0);
         let top = if matches!(self.source, Source::Folder(_)) { 0 } else { top };
-        for place in order {
-            let path = format!("{}/{}", self.name.trim_end_matches(['/', '\\']), names[place]);
-            if let Some(what) = passed_over(&path, depth(&names[place]) - top, is_chat_export) {
+        for index in order {
+            let path = format!("{}/{}", self.name.trim_end_matches(['/', '\\']), names[index]);
+            if let Some(what) = skip_reason(&path, depth(&names[index]) - top, is_chat_export) {
                 sink.skip(what);
                 continue;
             }
             sink.start_file(&path);
-            match read(place, &path, sink) {
+            match read(index, &path, sink) {
                 Err(Cause::Unrecognized(_)) => sink.skip(OTHER_FILES),
                 other => other?,
             }
@@ -169,8 +175,8 @@ fn is_conversations(name: &FileName) -> bool {
     name.extension == "json" && name.stem.starts_with("conversations")
 }
 
-/// What a file of a folder is counted as, unless it is to be read.
-fn passed_over(path: &str, depth: usize, is_chat_export: bool) -> Option<&'static str> {
+/// Why a file in a folder or zip is skipped, or `None` if it is to be read.
+fn skip_reason(path: &str, depth: usize, is_chat_export: bool) -> Option<&'static str> {
     let name = FileName::of(path);
     let wanted = match name.extension.as_str() {
         // macOS keeps a file's attributes under its name with this prefix.
@@ -180,12 +186,12 @@ fn passed_over(path: &str, depth: usize, is_chat_export: bool) -> Option<&'stati
         _ if is_chat_export => {
             is_conversations(&name) || (name.is_json() && name.stem == "memories")
         }
-        _ if name.is_markdown() => match Purpose::of(&name) {
+        _ if name.is_markdown() => match FileKind::of(&name) {
             // Imported rules are in force at once, and these may be another project's.
-            Purpose::Rules if depth > usize::from(name.folder == ".claude") => {
+            FileKind::Rules if depth > usize::from(name.folder == ".claude") => {
                 return Some("rule files in subfolders, which can be imported by name");
             }
-            Purpose::Other => return Some("other Markdown files, which can be imported by name"),
+            FileKind::Other => return Some("other Markdown files, which can be imported by name"),
             _ => true,
         },
         extension => name.is_json() || ["csv", "tsv"].contains(&extension),

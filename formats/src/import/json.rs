@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::text::{Text, check_length, utf8};
 use crate::error::{Error, Place, Result, malformed};
 
-/// A parsed value takes about 100 bytes however short it was written, so bytes alone bound nothing.
-const MOST_VALUES: usize = 4_000_000;
+/// Caps a record's values. Each takes about 100 bytes once parsed, however short its text, so the
+/// limit on bytes does not bound memory.
+const MAX_VALUES: usize = 4_000_000;
 
 const WRAPPERS: [&str; 3] = ["results", "conversations", "memories"];
 
@@ -36,7 +37,7 @@ pub fn read_json(
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Within {
+enum Container {
     File,
     Array,
     Wrapper,
@@ -44,25 +45,25 @@ enum Within {
 
 pub(super) struct Values<'a> {
     text: Text<'a>,
-    within: Within,
+    container: Container,
     /// The line on which the last value started, or on which it went wrong.
     pub line: u64,
 }
 
 impl<'a> Values<'a> {
     pub fn new(text: Text<'a>) -> Self {
-        Self { text, within: Within::File, line: 1 }
+        Self { text, container: Container::File, line: 1 }
     }
 
     pub fn next(&mut self) -> Result<Option<Value>> {
         loop {
-            match (self.skip_filler()?, self.within) {
-                (None, Within::File) => return Ok(None),
+            match (self.skip_filler()?, self.container) {
+                (None, Container::File) => return Ok(None),
                 (None, _) => return malformed("the file ends inside a list: it is cut off"),
-                (Some(b'['), Within::File) => self.enter(Within::Array)?,
-                (Some(b']'), Within::Array) => self.enter(Within::File)?,
-                (Some(b']'), Within::Wrapper) => {
-                    self.enter(Within::File)?;
+                (Some(b'['), Container::File) => self.enter(Container::Array)?,
+                (Some(b']'), Container::Array) => self.enter(Container::File)?,
+                (Some(b']'), Container::Wrapper) => {
+                    self.enter(Container::File)?;
                     // The wrapper's other fields, if it has any, are one more record.
                     if self.skip_filler()? != Some(b'}') {
                         return self.rest_of(b'{');
@@ -70,11 +71,11 @@ impl<'a> Values<'a> {
                     self.text.advance(1)?;
                 }
                 (Some(open @ (b'{' | b'[')), _) => {
-                    if self.within == Within::File
+                    if self.container == Container::File
                         && let Some(opening) = wrapper_opening(self.text.buffered()?)
                     {
                         self.text.advance(opening - 1)?;
-                        self.enter(Within::Wrapper)?;
+                        self.enter(Container::Wrapper)?;
                         continue;
                     }
                     self.text.advance(1)?;
@@ -89,8 +90,8 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn enter(&mut self, within: Within) -> Result<()> {
-        self.within = within;
+    fn enter(&mut self, container: Container) -> Result<()> {
+        self.container = container;
         self.text.advance(1)
     }
 
@@ -127,15 +128,16 @@ impl<'a> Values<'a> {
             record.extend_from_slice(&bytes[..taken]);
             self.text.advance(taken)?;
             check_length(record.len())?;
-            if scan.values > MOST_VALUES {
-                return malformed(format!("the record is over the limit of {MOST_VALUES} values"));
+            if scan.values > MAX_VALUES {
+                return malformed(format!("the record is over the limit of {MAX_VALUES} values"));
             }
         }
         let record = utf8(record)?;
         let parsed = serde_json::from_str(&record)
             .or_else(|_| serde_json::from_str(&without_lone_surrogates(&record)));
         parsed.map(Some).or_else(|error| {
-            // An unclosed line is only noticed on the next one, which is not to blame.
+            // The parser notices an unclosed record on the next line. Report the line where it
+            // starts.
             let indented = record.lines().next().is_some_and(|first| first.trim().len() == 1);
             let message = error.to_string();
             let cause = message.split(" at line ").next().unwrap_or_default();
@@ -174,7 +176,7 @@ struct Scan {
 impl Scan {
     /// How many of the bytes belong to the value.
     fn take(&mut self, bytes: &[u8]) -> usize {
-        for (place, &byte) in bytes.iter().enumerate() {
+        for (index, &byte) in bytes.iter().enumerate() {
             match (self.in_string, byte) {
                 // No string holds a line end, so the value is broken, and the parser will say how.
                 (true, b'\n' | b'\r') => self.depth = 0,
@@ -190,7 +192,7 @@ impl Scan {
                 _ => {}
             }
             if self.depth == 0 {
-                return place + 1;
+                return index + 1;
             }
         }
         bytes.len()
@@ -200,7 +202,7 @@ impl Scan {
 /// JavaScript writes half of an emoji where it has shortened a string. This puts U+FFFD there.
 fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    let (mut fixed, mut rest) = (String::with_capacity(json.len()), json);
     while let Some(start) = rest.find('\\') {
         let escape = &rest[start..];
         let (length, lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
@@ -208,9 +210,9 @@ fn without_lone_surrogates(json: &str) -> String {
             (Some(0xd800..=0xdfff), _) => (6, true),
             _ => (1 + usize::from(escape.starts_with("\\\\")), false),
         };
-        mended += &rest[..start];
-        mended += if lone { "\\ufffd" } else { &escape[..length] };
+        fixed += &rest[..start];
+        fixed += if lone { "\\ufffd" } else { &escape[..length] };
         rest = &escape[length..];
     }
-    mended + rest
+    fixed + rest
 }

@@ -1,6 +1,6 @@
-//! Keys for records that bring none, so that importing a file again doubles nothing.
+//! Keys for records that have none, so that importing a file again adds no duplicates.
 //!
-//! A key is a hash of one record's content and place. It never covers a neighbour: that would
+//! A key is a hash of one record's content and position. It never covers a neighbour: that would
 //! leave the hash of an erased text in a record that survives.
 
 use std::collections::HashMap;
@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use mnemolog_events::{Episode, Item};
 use serde_json::{Value, json};
 
-/// How many contents are counted before places fall back to the record's number: 17 MiB.
-const MOST_COUNTED: usize = 900_000;
+/// How many distinct contents are counted, in 17 MiB. Later ones use their record's number.
+const MAX_COUNTED: usize = 900_000;
 
 /// The keys of one file.
 #[derive(Default)]
@@ -26,22 +26,25 @@ impl Keys {
         content.sort_all_objects();
         let mut hasher = blake3::Hasher::new();
         hasher.update(content.to_string().as_bytes());
-        let place = match item {
-            // Its time places it, so rows may be added around it; only twins need numbering.
+        let position = match item {
+            // A dated episode ignores its line, so rows may be added around it. Repeats are
+            // numbered.
             Item::Episode(Episode { at: Some(_), .. }) => self.count(user, hasher.clone()),
             Item::Episode(_) => None,
-            // A fact or a rule means the same wherever it stands.
+            // A fact's or a rule's key does not depend on its position.
             _ => Some(1),
         };
-        let place = place.map_or(format!("record {}", self.records), |twin| format!("twin {twin}"));
-        format!("import:{}", &hasher.update(place.as_bytes()).finalize().to_hex()[..24])
+        // These words are hashed into stored keys, so they must not change.
+        let position =
+            position.map_or(format!("record {}", self.records), |repeat| format!("twin {repeat}"));
+        format!("import:{}", &hasher.update(position.as_bytes()).finalize().to_hex()[..24])
     }
 
     fn count(&mut self, user: Option<&str>, mut content: blake3::Hasher) -> Option<u64> {
         let mut short = [0; 8];
         content.update(user.unwrap_or_default().as_bytes()).finalize_xof().fill(&mut short);
         let short = u64::from_le_bytes(short);
-        if self.seen.len() >= MOST_COUNTED && !self.seen.contains_key(&short) {
+        if self.seen.len() >= MAX_COUNTED && !self.seen.contains_key(&short) {
             return None;
         }
         Some(*self.seen.entry(short).and_modify(|count| *count += 1).or_insert(1))

@@ -26,7 +26,7 @@ pub(super) fn read(mut fields: Fields, sink: &mut Sink) -> Result<()> {
     Ok(())
 }
 
-/// Nothing, if it is a chat message that held only what is skipped, such as an image.
+/// Gives `None` for a chat message that has only skipped content, such as an image.
 fn episode(fields: &mut Fields, sink: &mut Sink) -> Result<Option<Episode>> {
     let is_chat_message = fields.has("role") && !fields.0.contains_key("text");
     let is_chat_message = is_chat_message && fields.0.contains_key("content");

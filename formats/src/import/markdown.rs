@@ -13,7 +13,7 @@ use super::text::{Text, check_length};
 use crate::error::Result;
 use crate::markup::{Fence, heading, slug, unescape};
 
-pub(super) enum Purpose {
+pub(super) enum FileKind {
     /// `2026-04-15.md`: each entry is an episode of that day.
     Log(Date),
     /// `MEMORY.md`, or a topic's file in a folder `memory`: each entry is a fact.
@@ -24,7 +24,7 @@ pub(super) enum Purpose {
     Other,
 }
 
-impl Purpose {
+impl FileKind {
     pub fn of(name: &FileName) -> Self {
         let date = name.stem.get(..10).and_then(|start| start.replace('_', "-").parse().ok());
         match (name.stem.as_str(), date) {
@@ -66,11 +66,11 @@ pub(super) fn read(mut text: Text, name: &FileName, sink: &mut Sink) -> Result<(
         lines.drain(..end + 2);
         sink.skip("front matter");
     }
-    match Purpose::of(name) {
-        Purpose::Rules => read_rules(&lines, &name.stem, sink),
-        Purpose::Facts => read_facts(entries(&lines), Trust::User, sink),
-        Purpose::Log(date) => read_log(entries(&lines), Some(date), &date.to_string(), sink),
-        Purpose::Other => read_log(entries(&lines), None, &name.stem, sink),
+    match FileKind::of(name) {
+        FileKind::Rules => read_rules(&lines, &name.stem, sink),
+        FileKind::Facts => read_facts(entries(&lines), Trust::User, sink),
+        FileKind::Log(date) => read_log(entries(&lines), Some(date), &date.to_string(), sink),
+        FileKind::Other => read_log(entries(&lines), None, &name.stem, sink),
     }
 }
 
@@ -191,7 +191,7 @@ fn read_log(entries: Vec<Entry>, date: Option<Date>, session: &str, sink: &mut S
         if let Some(topic) = topic.filter(|_| named.is_none()) {
             episode = episode.metadata("topic", topic);
         }
-        sink.add_foreign(None, None, episode)?;
+        sink.add_external(None, None, episode)?;
     }
     Ok(())
 }

@@ -27,5 +27,5 @@ pub(super) fn read(memory: &Value, sink: &mut Sink) -> Result<()> {
     // mem0 rewrites a memory under the same id, and the new text is new to us.
     let version = blake3::hash(episode.text.as_bytes()).to_hex();
     let key = text_in(memory, "id").map(|id| format!("mem0:{id}:{}", &version[..8]));
-    sink.add_foreign(user, key, episode)
+    sink.add_external(user, key, episode)
 }

@@ -10,7 +10,7 @@ use super::sink::{Format, Sink};
 use super::table::Layout;
 use super::text::{Text, unrecognized};
 use super::{chatgpt, claude, claude_code, graph, line, markdown, mem0, messages};
-use crate::error::{Cause, Result, malformed};
+use crate::error::{Result, malformed};
 
 /// A file's name, in lower case, without its folder.
 pub(super) struct FileName {
@@ -122,7 +122,7 @@ impl JsonFile<'_> {
             (_, value) => {
                 let Value::Object(object) = value else { return Ok(()) };
                 let fields = Fields::new(object)?;
-                let says = [
+                let content_fields = [
                     "text",
                     "task",
                     "inputs",
@@ -132,13 +132,9 @@ impl JsonFile<'_> {
                     "value",
                     "tool_calls",
                 ];
-                if !says.iter().any(|name| fields.has(name)) {
-                    let message = "the record has neither \"text\" nor the fields of a run".into();
-                    return Err(if first {
-                        Cause::Unrecognized(message)
-                    } else {
-                        Cause::Malformed(message)
-                    });
+                if !content_fields.iter().any(|name| fields.has(name)) {
+                    let message = "the record has neither \"text\" nor the fields of a run";
+                    return if first { unrecognized(message) } else { malformed(message) };
                 }
                 line::read(fields, sink)
             }

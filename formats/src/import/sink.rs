@@ -9,7 +9,7 @@ use super::dates::DateOrder;
 use super::keys::Keys;
 use crate::error::{Cause, Place, Result};
 
-/// What a file cannot say about itself.
+/// Import settings that cannot be told from a file's content.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// How to read a date such as 03/04/2026. Without it, such a date is refused.
@@ -76,14 +76,14 @@ pub struct Report {
     pub formats: BTreeSet<Format>,
     /// How many records it gave.
     pub records: u64,
-    /// How much was left out, by what it was.
+    /// How much was skipped, by reason.
     pub skipped: BTreeMap<String, u64>,
 }
 
-/// Reasons can name a field, so an input could otherwise make any number of them.
-const MOST_REASONS: usize = 40;
+/// Caps the distinct reasons, since a reason can name a field of the input.
+const MAX_REASONS: usize = 40;
 
-/// Skipped things that several formats have.
+/// Reasons for skipping that several formats share.
 pub(super) const MEDIA: &str = "images, audio and attached files";
 pub(super) const REASONING: &str = "a model's reasoning";
 pub(super) const TOOL_USE: &str = "tool calls and their output";
@@ -126,13 +126,13 @@ impl<'a> Sink<'a> {
     pub fn skip_many(&mut self, what: &str, count: usize) {
         let skipped = &mut self.report.skipped;
         if count > 0 {
-            let fits = skipped.len() < MOST_REASONS || skipped.contains_key(what);
+            let fits = skipped.len() < MAX_REASONS || skipped.contains_key(what);
             let what = if fits { what } else { "other fields and content" };
             *skipped.entry(what.into()).or_default() += count as u64;
         }
     }
 
-    /// Takes an item that is told from others by the caller's key, or by its place and content.
+    /// Adds an item. If it has no key, it gets one made from its content and position.
     pub fn add(&mut self, user: Option<String>, mut item: Item) -> Result<()> {
         self.check(user.as_deref(), &mut item)?;
         let made_key = labels(&mut item).is_some_and(|labels| labels.key.is_none())
@@ -141,12 +141,12 @@ impl<'a> Sink<'a> {
             let key = self.keys.derive(user.as_deref(), &item);
             labels(&mut item).into_iter().for_each(|labels| labels.key = Some(key.clone()));
         }
-        self.pass_on(Record { user, item, made_key })
+        self.emit(Record { user, item, made_key })
     }
 
-    /// Takes a message of another product, under that product's id if it has one. Nobody can
-    /// be asked to mend such an export, so a message that cannot be stored is only skipped.
-    pub fn add_foreign(
+    /// Adds a message from another product's export, keyed by that product's id if it has one. A
+    /// user cannot fix such a file, so an empty or oversized message is skipped and not refused.
+    pub fn add_external(
         &mut self,
         user: Option<String>,
         key: Option<String>,
@@ -159,7 +159,7 @@ impl<'a> Sink<'a> {
         } else if let Some(key) = key {
             let mut item = Item::Episode(episode.key(key));
             self.check(user.as_deref(), &mut item)?;
-            self.pass_on(Record { user, item, made_key: true })?;
+            self.emit(Record { user, item, made_key: true })?;
         } else {
             self.add(user, Item::Episode(episode))?;
         }
@@ -174,7 +174,7 @@ impl<'a> Sink<'a> {
         Ok(item.validate()?)
     }
 
-    fn pass_on(&mut self, record: Record) -> Result<()> {
+    fn emit(&mut self, record: Record) -> Result<()> {
         self.report.records += 1;
         (self.visit)(record).map_err(Cause::Refused)
     }

@@ -5,16 +5,16 @@
 
 use serde_json::{Map, Value};
 
-use super::fields::{Fields, known, quoted};
+use super::fields::{Fields, field_for_column, quoted};
 use super::line;
 use super::sink::{Format, Sink};
 use super::text::{Text, check_length};
 use crate::error::{Result, malformed};
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
-/// How many lines may stand above the header.
-const MOST_TITLE_LINES: usize = 30;
-const MOST_COLUMNS: usize = 16_384;
+/// How many lines may come above the header.
+const MAX_TITLE_LINES: usize = 30;
+const MAX_COLUMNS: usize = 16_384;
 
 /// Where a table starts, and how its cells are separated.
 pub(super) struct Layout {
@@ -26,15 +26,17 @@ impl Layout {
     /// Finds the first line that names the most known columns, one of which holds a memory.
     pub fn find(head: &str) -> Option<Self> {
         let mut best = None;
-        for (title_lines, line) in head.lines().take(MOST_TITLE_LINES).enumerate() {
+        for (title_lines, line) in head.lines().take(MAX_TITLE_LINES).enumerate() {
             for separator in SEPARATORS {
                 let mut row = Row::default();
                 row.push_line(line, separator);
-                let mut columns: Vec<_> = row.cells.iter().filter_map(|cell| known(cell)).collect();
+                let mut columns: Vec<_> =
+                    row.cells.iter().filter_map(|cell| field_for_column(cell)).collect();
                 columns.sort_unstable();
                 columns.dedup();
-                let says = columns.iter().any(|name| ["text", "task", "attribute"].contains(name));
-                if says && best.as_ref().is_none_or(|&(most, _)| columns.len() > most) {
+                let has_content =
+                    columns.iter().any(|name| ["text", "task", "attribute"].contains(name));
+                if has_content && best.as_ref().is_none_or(|&(most, _)| columns.len() > most) {
                     best = Some((columns.len(), Self { title_lines, separator }));
                 }
             }
@@ -70,8 +72,8 @@ impl Layout {
             length += line.len() + 1;
             check_length(length)?;
             row.push_line(line.trim_start_matches('\u{feff}'), self.separator);
-            if row.cells.len() > MOST_COLUMNS {
-                return malformed(format!("the row is over the limit of {MOST_COLUMNS} columns"));
+            if row.cells.len() > MAX_COLUMNS {
+                return malformed(format!("the row is over the limit of {MAX_COLUMNS} columns"));
             } else if row.stray_quote {
                 return malformed(
                     "a quoted cell goes on after its closing quote\n  \
@@ -117,7 +119,7 @@ struct Row {
 impl Row {
     fn push_line(&mut self, mut rest: &str, separator: char) {
         let is_padding = |c: char| c.is_whitespace() && c != separator;
-        while self.cells.len() <= MOST_COLUMNS {
+        while self.cells.len() <= MAX_COLUMNS {
             if self.open.is_none()
                 && let Some(inside) = rest.trim_start_matches(is_padding).strip_prefix('"')
             {

@@ -129,3 +129,22 @@ fn damaged_files_are_refused_or_read_and_never_panic() {
         mnemolog_formats::fuzz(&bytes);
     }
 }
+
+#[test]
+fn an_error_keeps_what_caused_it_as_its_source() {
+    fn has_source<E: std::error::Error + 'static>(
+        error: &(dyn std::error::Error + 'static),
+    ) -> bool {
+        std::iter::successors(error.source(), |&it| it.source()).any(|it| it.is::<E>())
+    }
+    let read = |bytes: &[u8]| {
+        Input::bytes("file", bytes)
+            .read(&Options::default(), &mut |_| Err(std::fmt::Error.into()))
+            .unwrap_err()
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let missing = Input::path(&folder.path().join("missing")).err().unwrap();
+    assert!(has_source::<std::io::Error>(&missing));
+    assert!(has_source::<std::fmt::Error>(&read(GOOD.as_bytes())));
+    assert!(has_source::<zip::result::ZipError>(&read(b"PK\x03\x04")));
+}
