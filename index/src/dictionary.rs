@@ -1,9 +1,8 @@
 //! Maps from terms to the rows that have them: one that grows, and one that is stored.
 
 use foldhash::HashMap;
-use rkyv::{Archive, Serialize};
 
-use crate::layout::{Bucket, Posting, Term, U32};
+use crate::layout::{ArchivedDictionary, Bucket, Dictionary, Posting, Term, U32};
 
 const TERMS_PER_BUCKET: usize = 4;
 
@@ -35,15 +34,15 @@ fn bloom_of(hash: u64) -> u32 {
     1 << (hash & 31) | 1 << (hash >> 5 & 31)
 }
 
-/// The tail's dictionary.
+/// The tail's dictionary, which grows in memory.
 #[derive(Default)]
-pub struct Growing {
+pub struct DictionaryBuilder {
     ids: HashMap<Box<[u8]>, usize>,
     postings: Vec<Vec<Posting>>,
     bytes: usize,
 }
 
-impl Growing {
+impl DictionaryBuilder {
     /// The number by which to [`add`](Self::add) a term.
     pub fn id(&mut self, key: &[u8]) -> usize {
         if let Some(&id) = self.ids.get(key) {
@@ -109,23 +108,12 @@ impl Growing {
     }
 }
 
-/// A file's dictionary: a hash table, since a search looks each word up in every segment and a
-/// binary search would miss the cache at every step.
-#[derive(Default, Archive, Serialize)]
-pub struct Dictionary {
-    buckets: Vec<Bucket>,
-    /// By bucket, and then by key.
-    terms: Vec<Term>,
-    keys: Vec<u8>,
-    postings: Vec<Posting>,
-}
-
-/// The item before `index`, or the default that stands before the first.
+/// The item before `index`, or the default for index 0.
 pub fn before<T: Copy + Default>(items: &[T], index: usize) -> T {
     index.checked_sub(1).map_or_else(T::default, |previous| items[previous])
 }
 
-/// Whether these can be the ends of consecutive parts of a column of this length.
+/// Whether these end offsets never decrease, and the last is `len`.
 pub fn are_ends(ends: impl Iterator<Item = U32>, len: usize) -> bool {
     let mut last = 0;
     let mut ends = ends.map(U32::index);

@@ -33,7 +33,7 @@ pub fn sample_index_file() -> Vec<u8> {
     view.freeze_tail(STAMP)
 }
 
-/// Opens bytes as an index file, and asks it everything. Returns whether it was accepted.
+/// Opens bytes as an index file, and runs every kind of read on it. Returns whether it opened.
 ///
 /// The header is first made right, so that the input gets past the checksum.
 pub fn index_file(data: &[u8]) -> bool {

@@ -6,8 +6,6 @@ use mnemolog_events::{RecordKind, Role, Timestamp, Trust};
 use rkyv::bytecheck::CheckBytes;
 use rkyv::{Archive, Portable, Serialize};
 
-use crate::dictionary::Dictionary;
-
 /// Files of any other version are rebuilt from the log.
 pub const VERSION: u32 = 4;
 
@@ -96,14 +94,14 @@ plain! {
         pub len: U32,
         /// Where its citations end in [`Columns::cites`]. They start where the last row's end.
         pub cites_end: U32,
-        /// Its first vector, in the space of its model, or past every space if it has none.
+        /// The slot of its first vector in its model's [`Space`], or `u32::MAX` if it has none.
         pub slot: U32,
         /// A [`RecordKind`], or [`Row::ABSENT`].
         pub kind: u8,
         /// A hash of an episode's session, or zero.
         pub session: U32,
         /// A hash of an episode's role and speaker.
-        pub voice: u8,
+        pub speaker_hash: u8,
         pub importance: u8,
         /// The role in bits 0 and 1, the trust in bits 2 and 3.
         pub flags: u8,
@@ -123,7 +121,7 @@ impl Row {
         Self::ROLES.iter().position(|&known| known == role).unwrap_or_default() as u8
     }
 
-    pub fn standing(role: Role, trust: Trust) -> u8 {
+    pub fn pack_flags(role: Role, trust: Trust) -> u8 {
         let trust = Self::TRUSTS.iter().position(|&known| known == trust).unwrap_or_default();
         Self::role_code(role) | (trust as u8) << 2
     }
@@ -232,7 +230,7 @@ plain! {
     /// The terms of a dictionary that hash alike.
     pub struct Bucket {
         pub terms_end: U32,
-        /// Two bits for each term, which turn away most lookups of a term that is not there.
+        /// A Bloom filter with two bits for each term, which ends most lookups of an absent term.
         pub bloom: U32,
     }
 }
@@ -253,6 +251,16 @@ pub struct Space {
     pub signs: Vec<u8>,
 }
 
+/// A borrowed [`Space`], whether it is in a file or in the tail.
+#[derive(Clone, Copy)]
+pub struct Vectors<'a> {
+    pub width: usize,
+    pub subjects: &'a [U32],
+    pub scales: &'a [F32],
+    pub codes: &'a [i8],
+    pub signs: &'a [u8],
+}
+
 /// Everything that grows by appending.
 #[derive(Clone, Default, Archive, Serialize)]
 pub struct Columns {
@@ -266,7 +274,7 @@ pub struct Columns {
     /// Each row's length in words.
     pub lengths: Vec<U16>,
     pub total_length: I64,
-    /// The number of the log's segment, from each record at which it changes.
+    /// The log's segment number, listed at each record where it changes.
     pub places: Vec<Pair>,
     pub cites: Vec<U32>,
     pub saw: Vec<Pair>,
@@ -278,6 +286,17 @@ pub struct Columns {
     pub outlines: Vec<Outline>,
     pub outline_bytes: Vec<u8>,
     pub spaces: Vec<Space>,
+}
+
+/// A file's dictionary: a hash table, since a search looks each word up in every segment and a
+/// binary search would miss the cache at every step.
+#[derive(Default, Archive, Serialize)]
+pub struct Dictionary {
+    pub buckets: Vec<Bucket>,
+    /// By bucket, and then by key.
+    pub terms: Vec<Term>,
+    pub keys: Vec<u8>,
+    pub postings: Vec<Posting>,
 }
 
 /// The root of an index file.

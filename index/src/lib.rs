@@ -1,8 +1,8 @@
 //! The views of a user's log: a pure fold over its records, and what that can answer.
 //!
-//! A [`View`] is a list of [`Sealed`] index files, one for each finished segment of the log, and
-//! a tail in memory for the rest. Both have the same columns and are read by the same code, so
-//! no answer depends on where the log was split.
+//! A [`View`] is a list of [`Sealed`] index files, one for each sealed segment of the log, and a
+//! tail in memory for the rest. Both have the same columns and are read by the same code, so no
+//! answer depends on where the log was split.
 //!
 //! This crate is internal. Use the `mnemolog` crate.
 

@@ -6,8 +6,8 @@ use mnemolog_events::{Entry, Place, RecordKind, Seq};
 
 use crate::dictionary::{Key, before};
 use crate::layout::{
-    ArchivedContents, Effect, Expiry, F32, Mention, Moment, Outline, Pair, Posting, Row, Time, U16,
-    U32,
+    ArchivedContents, Effect, Expiry, Mention, Moment, Outline, Pair, Posting, Row, Time, U16, U32,
+    Vectors,
 };
 use crate::sets::Sets;
 use crate::tail::Tail;
@@ -36,16 +36,6 @@ macro_rules! columns {
             either!(self, it => &it.columns.$name[..])
         }
     )+};
-}
-
-/// The vectors of one model in one segment. See [`Space`](crate::layout::Space).
-#[derive(Clone, Copy)]
-pub struct Vectors<'a> {
-    pub width: usize,
-    pub subjects: &'a [U32],
-    pub scales: &'a [F32],
-    pub codes: &'a [i8],
-    pub signs: &'a [u8],
 }
 
 impl<'a> Segment<'a> {

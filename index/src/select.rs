@@ -20,7 +20,7 @@ impl View {
         self.narrow(memories, filter, now)
     }
 
-    /// Those of some live memories that are unexpired and pass a filter.
+    /// Keeps those of `chosen`, which are live memories, that are unexpired and pass a filter.
     pub(crate) fn narrow(
         &self,
         mut chosen: RoaringBitmap,
@@ -34,7 +34,7 @@ impl View {
             chosen &= self.live_set(Set::Role(role));
         }
         if !filter.all_scopes {
-            let seen = filter.scope.as_ref().map(|scope| self.having(&Facet::Scope.key(scope)));
+            let seen = filter.scope.as_ref().map(|scope| self.with_facet(&Facet::Scope.key(scope)));
             chosen -= self.live_set(Set::Scoped) - seen.unwrap_or_default();
         }
         let named = [
@@ -46,7 +46,7 @@ impl View {
         let named = named.into_iter().filter_map(|(facet, value)| Some(facet.key(value.as_ref()?)));
         let fields = filter.metadata.iter().map(|(path, value)| metadata_key(path, value));
         for key in named.chain(fields) {
-            chosen &= self.having(&key);
+            chosen &= self.with_facet(&key);
         }
         if filter.since.is_some() || filter.until.is_some() {
             let since = filter.since.map_or((i64::MIN, 0), moment);
@@ -58,11 +58,11 @@ impl View {
         chosen
     }
 
-    fn having(&self, key: &Key) -> RoaringBitmap {
+    fn with_facet(&self, key: &Key) -> RoaringBitmap {
         self.segments().flat_map(|segment| segment.facet(key)).collect()
     }
 
-    /// Holds the memories of a period, and perhaps records that are not memories.
+    /// The memories of a period. The set may also have records that are not memories.
     pub(crate) fn during(&self, period: Range<Moment>) -> RoaringBitmap {
         let mut during = RoaringBitmap::new();
         for segment in self.segments() {
@@ -114,7 +114,8 @@ impl View {
             }
             let (times, first) = (segment.times(), segment.first());
             let mut seqs = chosen.range(segment.seqs());
-            // Times mostly rise with the log, so this order fills the page with its final keys.
+            // Times mostly rise with the log, so in this order few entries of the page are
+            // replaced.
             while let Some(seq) = if newest_first { seqs.next_back() } else { seqs.next() } {
                 let key = order(times[(seq - first) as usize].moment(), seq);
                 if Some(key) <= cursor {

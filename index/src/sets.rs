@@ -13,8 +13,8 @@ pub enum Set {
     Kind(RecordKind),
     /// The episodes of a role.
     Role(Role),
-    /// Records of any kind.
-    Bodied,
+    /// Records of any kind that still have a body.
+    WithBody,
     /// What recall can find.
     Searchable,
     /// Memories that have a scope.
@@ -35,7 +35,7 @@ impl Set {
         match self {
             Self::Kind(kind) => kind as usize,
             Self::Role(role) => KINDS + usize::from(Row::role_code(role)),
-            Self::Bodied => KINDS + ROLES,
+            Self::WithBody => KINDS + ROLES,
             Self::Searchable => KINDS + ROLES + 1,
             Self::Scoped => KINDS + ROLES + 2,
             Self::Ended => OWN,

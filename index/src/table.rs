@@ -16,21 +16,21 @@ pub trait Table: Default + Clone + Send + Sync + 'static {
     /// Takes in the next record.
     fn apply(&mut self, entry: &Entry);
 
-    /// Takes out a record that has ended. A table that cannot returns `false`, and is then
-    /// folded anew on its next use.
+    /// Removes a record that has ended. A table that cannot returns `false`, and is then rebuilt on
+    /// its next use.
     fn end(&mut self, _seq: Seq) -> bool {
         false
     }
 }
 
 /// A table of any type.
-trait Folded: Any + Send + Sync {
+trait AnyTable: Any + Send + Sync {
     fn kinds(&self) -> &'static [RecordKind];
     fn apply(&mut self, entry: &Entry);
     fn end(&mut self, seq: Seq) -> bool;
 }
 
-impl<T: Table> Folded for Arc<T> {
+impl<T: Table> AnyTable for Arc<T> {
     fn kinds(&self) -> &'static [RecordKind] {
         T::KINDS
     }
@@ -46,11 +46,11 @@ impl<T: Table> Folded for Arc<T> {
 
 /// The tables of a view that have been asked for so far.
 #[derive(Default)]
-pub(crate) struct Tables(Mutex<Vec<Box<dyn Folded>>>);
+pub(crate) struct Tables(Mutex<Vec<Box<dyn AnyTable>>>);
 
 impl Tables {
     pub fn get_or_fold<T: Table>(&self, fold: impl FnOnce() -> T) -> Arc<T> {
-        // A table joins the list only once it is whole, so a panic leaves nothing half done.
+        // A table is added only once it is complete, so a poisoned lock is safe to use.
         let mut tables = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let folded = tables.iter().find_map(|it| (&**it as &dyn Any).downcast_ref::<Arc<T>>());
         folded.cloned().unwrap_or_else(|| {
@@ -60,7 +60,7 @@ impl Tables {
         })
     }
 
-    fn all(&mut self) -> &mut Vec<Box<dyn Folded>> {
+    fn all(&mut self) -> &mut Vec<Box<dyn AnyTable>> {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 

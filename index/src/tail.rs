@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use mnemolog_events::{Embedding, Entry, Event, Labels, Role, Seq, Timestamp};
 
-use crate::dictionary::{Growing, stable_hash};
+use crate::dictionary::{DictionaryBuilder, stable_hash};
 use crate::layout::{
     Columns, Contents, Effect, Expiry, Mention, Outline, Pair, Row, Space, Time, U32,
 };
@@ -11,15 +11,15 @@ use crate::sets::{Set, Sets};
 use crate::text::{Cue, Traits, dates};
 use crate::{Stamp, facets, sealed, text, vectors};
 
-/// A tail remembers what its tokens mean only past this many rows, so a small one stays small.
-const ROWS_WORTH_A_CACHE: usize = 128;
+/// Tokens are cached only past this many rows, so that a small tail stays small.
+const CACHE_TOKENS_AFTER_ROWS: usize = 128;
 
 /// The views of the segment that is still being written.
 #[derive(Default)]
 pub struct Tail {
     pub columns: Columns,
-    pub words: Growing,
-    pub facets: Growing,
+    pub words: DictionaryBuilder,
+    pub facets: DictionaryBuilder,
     pub sets: Sets,
     /// Each token's term, or none for a stop word, and its cue.
     tokens: HashMap<Box<str>, (Option<usize>, Cue)>,
@@ -33,13 +33,13 @@ impl Tail {
         let Some(event) = &entry.event else { return Vec::new() };
 
         let mut sets = Vec::with_capacity(5);
-        sets.extend([Set::Bodied, Set::Kind(entry.kind)]);
+        sets.extend([Set::WithBody, Set::Kind(entry.kind)]);
         let row = self.columns.rows.len() - 1;
         facets::each_facet(event, |term| self.facets.insert(term, row));
         self.push_outline(entry, event);
         self.push_effects(entry, event);
         if let Some(labels) = event.labels() {
-            self.describe(entry, event, labels);
+            self.push_labels(entry, event, labels);
             sets.extend(labels.scope.is_some().then_some(Set::Scoped));
         }
         if let Event::Episode(episode) = event {
@@ -97,16 +97,17 @@ impl Tail {
         self.columns.rows.last_mut().expect("the skeleton is pushed first")
     }
 
-    fn describe(&mut self, entry: &Entry, event: &Event, labels: &Labels) {
+    fn push_labels(&mut self, entry: &Entry, event: &Event, labels: &Labels) {
         let row = self.row();
         let mut role = Role::default();
         if let Event::Episode(episode) = event {
             role = episode.role.unwrap_or_default();
             let hash = |name: &String| stable_hash(name.as_bytes());
             row.session = episode.session.as_ref().map_or(0, |it| hash(it) as u32 | 1).into();
-            row.voice = episode.speaker.as_ref().map_or(0, hash) as u8 ^ Row::role_code(role);
+            row.speaker_hash =
+                episode.speaker.as_ref().map_or(0, hash) as u8 ^ Row::role_code(role);
         }
-        row.flags = Row::standing(role, event.trust());
+        row.flags = Row::pack_flags(role, event.trust());
         row.importance = labels.importance.unwrap_or(Labels::UNRATED);
 
         let at = Time::from(at(entry));
@@ -128,7 +129,7 @@ impl Tail {
         let mut length = 0_u16;
         let mut cues = Vec::with_capacity(content.len().min(4096) / 4);
         text::each_token(content, &mut |token| {
-            let (term, cue) = self.read(token);
+            let (term, cue) = self.analyze(token);
             if let Some(term) = term {
                 self.words.add(term, row);
                 length = length.saturating_add(1);
@@ -159,12 +160,12 @@ impl Tail {
         }
     }
 
-    fn read(&mut self, token: &str) -> (Option<usize>, Cue) {
+    fn analyze(&mut self, token: &str) -> (Option<usize>, Cue) {
         if let Some(&known) = self.tokens.get(token) {
             return known;
         }
         let read = (text::stem(token).map(|stem| self.words.id(stem.as_bytes())), Cue::of(token));
-        if self.columns.rows.len() > ROWS_WORTH_A_CACHE {
+        if self.columns.rows.len() > CACHE_TOKENS_AFTER_ROWS {
             self.tokens.insert(token.into(), read);
         }
         read
@@ -226,15 +227,15 @@ impl Tail {
 
     /// Roughly what it takes of the heap.
     pub fn bytes(&self) -> usize {
-        fn held<T>(column: &Vec<T>) -> usize {
+        fn size<T>(column: &Vec<T>) -> usize {
             column.capacity() * size_of::<T>()
         }
         let it = &self.columns;
         let space =
-            |it: &Space| held(&it.subjects) + held(&it.scales) + held(&it.codes) + held(&it.signs);
-        let rows = held(&it.rows) + held(&it.times) + held(&it.lengths) + held(&it.expiries);
-        let links = held(&it.cites) + held(&it.saw) + held(&it.ends) + held(&it.effects);
-        let outlines = held(&it.outlines) + held(&it.outline_bytes) + held(&it.mentions);
+            |it: &Space| size(&it.subjects) + size(&it.scales) + size(&it.codes) + size(&it.signs);
+        let rows = size(&it.rows) + size(&it.times) + size(&it.lengths) + size(&it.expiries);
+        let links = size(&it.cites) + size(&it.saw) + size(&it.ends) + size(&it.effects);
+        let outlines = size(&it.outlines) + size(&it.outline_bytes) + size(&it.mentions);
         let terms = self.words.bytes() + self.facets.bytes() + self.tokens.capacity() * 64;
         let vectors: usize = it.spaces.iter().map(space).sum();
         rows + links + outlines + terms + vectors + self.sets.bytes()

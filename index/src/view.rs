@@ -39,7 +39,7 @@ impl View {
     pub fn new(sealed: Vec<Arc<Sealed>>) -> Self {
         let mut view = Self::default();
         let union = |set: Set| sealed.iter().map(|file| &file.sets()[set]).union();
-        let unpurged = union(Set::Ended) & union(Set::Bodied);
+        let unpurged = union(Set::Ended) & union(Set::WithBody);
         for (position, live) in view.live.own_mut().iter_mut().enumerate() {
             *live = sealed.iter().map(|file| &file.sets().own()[position]).union() - &unpurged;
             live.optimize();
@@ -125,7 +125,7 @@ impl View {
 
     /// Whether a record has a body and is not ended.
     pub fn is_live(&self, seq: Seq) -> bool {
-        self.live[Set::Bodied].contains(seq.0)
+        self.live[Set::WithBody].contains(seq.0)
     }
 
     /// Whether some record ends this one, purged since or not.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use roaring::RoaringBitmap;
 
-/// A set of records, also spread into plain bits, since the inner loops test it for every one.
+/// A set of records. It is also kept as a flat bitmap, which is faster to test in inner loops.
 #[derive(Default)]
 pub struct Allowed {
     pub set: RoaringBitmap,

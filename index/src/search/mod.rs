@@ -110,7 +110,7 @@ impl View {
             let (mut explanation, relevance) =
                 (Explanation::default(), near.score().clamp(0.0, 1.0));
             explanation.set(Signal::Meaning, near.score() * ranking.weight_of(Signal::Meaning));
-            for (signal, share) in score::standing(self, search, near.seq()) {
+            for (signal, share) in score::priors(self, search, near.seq()) {
                 explanation.set(signal, share);
             }
             let hit =
@@ -192,11 +192,11 @@ impl View {
             evidence.routes.extend(self.routes(&facts, others));
         }
         evidence.routes.iter().for_each(|&(source, _)| pool.add(source, reach));
-        if score::STANDING.iter().any(|&it| ranking.weight_of(it) > NOMINATING_WEIGHT) {
+        if score::PRIORS.iter().any(|&it| ranking.weight_of(it) > NOMINATING_WEIGHT) {
             let mut best = Top::new(4 * keep);
             for seq in &allowed.set {
-                let standing = score::standing(self, search, seq).iter().map(|it| it.1).sum();
-                best.push(Ranked::new(standing, seq));
+                let prior = score::priors(self, search, seq).iter().map(|it| it.1).sum();
+                best.push(Ranked::new(prior, seq));
             }
             best.into_unsorted().iter().for_each(|it| pool.add(it.seq(), 0));
         }
@@ -226,8 +226,8 @@ impl View {
         let mut leaders =
             Top::new(if search.ranking.floor > 0.0 { members.len() } else { search.limit });
         scored.iter().for_each(|(shares, _)| leaders.push(Ranked::new(shares.total() * scale, 0)));
-        // Standing cannot lift a memory that is further than this behind the last of the leaders.
-        let lift: f32 = score::STANDING.iter().map(|&it| search.ranking.weight_of(it)).sum();
+        // A prior cannot lift a memory that is further than this behind the last of the leaders.
+        let lift: f32 = score::PRIORS.iter().map(|&it| search.ranking.weight_of(it)).sum();
         let least =
             leaders.into_unsorted().into_iter().min().map_or(0.0, Ranked::score) - lift - 1e-4;
 
@@ -237,7 +237,7 @@ impl View {
                 continue;
             }
             shares.scale_relevance(scale);
-            for (signal, share) in score::standing(self, search, member.seq) {
+            for (signal, share) in score::priors(self, search, member.seq) {
                 shares.set(signal, share);
             }
             order.push((Ranked::new(shares.total(), member.seq), index));

@@ -1,4 +1,4 @@
-//! The memories that are scored: the nominees, and the turns around the best of them.
+//! The memories that are scored: the candidates, and the turns around the best of them.
 
 use std::cell::Cell;
 
@@ -8,7 +8,7 @@ use super::allowed::Allowed;
 use crate::View;
 use crate::layout::{Row, U16};
 
-/// How many turns to each side of a memory bear on it.
+/// How many turns to each side of a memory affect its score.
 pub const REACH: usize = 3;
 /// The next turn of a session is looked for among this many records, which leaves room for other
 /// sessions' turns and for bookkeeping.
@@ -30,12 +30,12 @@ pub struct Pool<'a> {
     allowed: &'a Allowed,
     members: Vec<Member<'a>>,
     /// The segment that was read last, which mostly holds the next record too.
-    near: Cell<(u32, &'a [Row], &'a [U16])>,
+    last_segment: Cell<(u32, &'a [Row], &'a [U16])>,
 }
 
 impl<'a> Pool<'a> {
     pub fn new(view: &'a View, allowed: &'a Allowed) -> Self {
-        Self { view, allowed, members: Vec::with_capacity(1024), near: Cell::default() }
+        Self { view, allowed, members: Vec::with_capacity(1024), last_segment: Cell::default() }
     }
 
     #[inline]
@@ -43,44 +43,48 @@ impl<'a> Pool<'a> {
         if !self.allowed.contains(seq) {
             return None;
         }
-        let (first, rows, _) = self.near.get();
+        let (first, rows, _) = self.last_segment.get();
         if seq.wrapping_sub(first) as usize >= rows.len() {
             let segment = self.view.segment(self.view.position_of(seq));
-            self.near.set((segment.first(), segment.rows(), segment.lengths()));
+            self.last_segment.set((segment.first(), segment.rows(), segment.lengths()));
         }
-        let (first, rows, lengths) = self.near.get();
+        let (first, rows, lengths) = self.last_segment.get();
         let index = seq.wrapping_sub(first) as usize;
         Some(Member { seq, row: rows.get(index)?, length: lengths[index].get(), follows: false })
     }
 
     /// Adds a memory if it is allowed, with up to `reach` turns to each side.
     pub fn add(&mut self, seq: u32, reach: usize) {
-        let Some(nominee) = self.member(seq) else { return };
-        let mut turn = nominee;
+        let Some(candidate) = self.member(seq) else { return };
+        let mut turn = candidate;
         for _ in 0..reach {
             let earlier = (turn.seq.saturating_sub(WINDOW)..turn.seq).rev();
-            let Some(previous) = self.beside(turn, earlier) else { break };
+            let Some(previous) = self.adjacent_turn(turn, earlier) else { break };
             self.members.push(Member { follows: true, ..turn });
             turn = previous;
         }
         self.members.push(turn);
-        turn = nominee;
+        turn = candidate;
         for _ in 0..reach {
             let later = turn.seq + 1..=turn.seq.saturating_add(WINDOW);
-            let Some(next) = self.beside(turn, later) else { break };
+            let Some(next) = self.adjacent_turn(turn, later) else { break };
             self.members.push(Member { follows: true, ..next });
             turn = next;
         }
     }
 
     /// The first of these records that is a turn of the same conversation. Episodes without a
-    /// session are taken for a conversation only where two voices alternate.
-    fn beside(&self, turn: Member<'_>, seqs: impl Iterator<Item = u32>) -> Option<Member<'a>> {
+    /// session count as a conversation only where the speaker changes.
+    fn adjacent_turn(
+        &self,
+        turn: Member<'_>,
+        seqs: impl Iterator<Item = u32>,
+    ) -> Option<Member<'a>> {
         let session = turn.row.session.get();
         let is_turn = |row: &Row| row.is(RecordKind::Episode) && row.session.get() == session;
         let mut others = seqs.filter_map(|seq| self.member(seq));
         let other = is_turn(turn.row).then(|| others.find(|it| is_turn(it.row)))??;
-        (session != 0 || other.row.voice != turn.row.voice).then_some(other)
+        (session != 0 || other.row.speaker_hash != turn.row.speaker_hash).then_some(other)
     }
 
     /// Each member once, by kind, then by session, then in the log's order.

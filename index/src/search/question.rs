@@ -12,7 +12,7 @@ use crate::text::{self, Cue, Traits};
 const MAX_WORDS: usize = 4096;
 /// A date without a year is looked for in this many of a user's latest years.
 const MAX_YEARS: i16 = 30;
-/// A word that more facts than this give a name to, such as "likes", names nothing.
+/// A word that more facts than this map to a name, such as "likes", is too general to use.
 const MAX_NAMES: usize = 3;
 
 /// A distinct word of a query.
@@ -64,7 +64,7 @@ impl Question {
         self.words.iter().any(|word| word.stem == stem)
     }
 
-    /// The words of the names that these facts give to its own words.
+    /// The words of the names that facts give to the query's words: "mark" for "brother".
     pub fn names(&self, view: &View, facts: &Allowed) -> Vec<String> {
         let mut names = Vec::new();
         for word in &self.words {

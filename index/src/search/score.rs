@@ -9,16 +9,16 @@ use crate::View;
 use crate::text::Traits;
 
 const WORDS: f32 = 1.0;
-/// For having every word of the query, so that a search for a word finds it before its neighbours.
-const WHOLE: f32 = 1.3;
+/// The bonus for having every word of the query, so that such a turn ranks above its neighbours.
+const ALL_WORDS: f32 = 1.3;
 const MEANING: f32 = 1.7;
-/// Of the match of the turn before, if that asks a question.
-const ANSWERED: f32 = 1.3;
-/// Of the match of the turn after, which often repeats what it replies to.
-const ECHOED: f32 = 0.6;
-/// Of the best match within reach.
+/// The weight of the previous turn's match, if that turn asks a question.
+const AFTER_QUESTION: f32 = 1.3;
+/// The weight of the next turn's match. A reply often repeats what it replies to.
+const NEXT_TURN: f32 = 0.6;
+/// The weight of the best match among the nearby turns.
 const NEARBY: f32 = 2.3;
-/// Of the query's words that it and the two turns to each side have between them.
+/// The weight of the query's words found in the turn and the two to each side.
 const PASSAGE: f32 = 1.4;
 /// Past this many words, not counting stop words, a turn gains less from its neighbours.
 const SHORT_TURN: f32 = 40.0;
@@ -36,12 +36,12 @@ const FACTS: f32 = 0.5;
 /// The share of its relevance that an outdated memory loses.
 const OUTDATED: f32 = 0.3;
 const RECENCY_PER_HOUR: f32 = 0.995;
-/// By now recency is a millionth, and is taken as none.
-const FORGOTTEN_HOURS: i64 = 2760;
+/// After this many hours recency is a millionth, and counts as zero.
+const MAX_RECENCY_HOURS: i64 = 2760;
 
 /// How one memory matches by itself. Each part is at most 1.
 #[derive(Clone, Copy)]
-struct Own {
+struct OwnMatch {
     words: f32,
     /// The part of `words` that comes from implied names.
     names: f32,
@@ -57,7 +57,7 @@ pub fn relevance(
     members: &[Member<'_>],
 ) -> Vec<(Explanation, TermSet)> {
     let lexical = &evidence.lexical;
-    // The vectors are on their way while the words are matched.
+    // Finding the chunks prefetches their vectors, which load while the words are matched.
     let semantic = evidence.semantic.as_ref();
     let chunks: Vec<_> = members.iter().map(|it| semantic?.chunks(it.seq)).collect();
     let matched: Vec<Matched> = members.iter().map(|it| lexical.matched(it.seq)).collect();
@@ -72,7 +72,7 @@ pub fn relevance(
     };
     let passages = (0..members.len()).map(|index| covered(&matched[around(members, index, 2)]));
     let passages: Vec<f32> = passages.collect();
-    let best_passage = greatest(&passages);
+    let best_passage = positive_max(&passages);
     let mut sessions = Vec::with_capacity(members.len());
     let same_session = |a: &Member<'_>, b: &Member<'_>| {
         b.follows || (a.row.session.get() == b.row.session.get() && a.row.session.get() != 0)
@@ -81,7 +81,7 @@ pub fn relevance(
         let range = sessions.len()..sessions.len() + session.len();
         sessions.resize(range.end, covered(&matched[range]));
     }
-    let best_session = greatest(&sessions);
+    let best_session = positive_max(&sessions);
 
     let shares = members.iter().enumerate().map(|(index, member)| {
         let (this, terms) = (own[index], matched[index].terms);
@@ -89,13 +89,13 @@ pub fn relevance(
         let mut add = |signal, value: f32| {
             shares.set(signal, value * search.ranking.weight_of(signal));
         };
-        // Beside memories that have a vector, one that has none is judged by its words twice.
+        // A memory with no vector gets the weight of meaning added to that of its words.
         let lacks_vector = evidence.semantic.is_some() && this.meaning.is_none();
         let words = if lacks_vector { WORDS + MEANING } else { WORDS };
-        let is_whole = all_words.is_some_and(|all| terms & all == all);
-        add(Signal::Words, words * (this.words - this.names) + WHOLE * f32::from(is_whole));
+        let has_all = all_words.is_some_and(|all| terms & all == all);
+        add(Signal::Words, words * (this.words - this.names) + ALL_WORDS * f32::from(has_all));
         add(Signal::Meaning, MEANING * this.meaning.unwrap_or(0.0));
-        // A short turn takes its meaning from those around it. A long one stands by itself.
+        // A short turn depends on its neighbours for its meaning. A long one depends on them less.
         let alone = NEARBY * this.both + PASSAGE * covered(&matched[index..=index]) / best_passage;
         let in_context =
             neighbours(members, &own, index) + PASSAGE * passages[index] / best_passage;
@@ -106,11 +106,11 @@ pub fn relevance(
         add(Signal::Speaker, SPEAKER * (named[0] + named[1]) / 2.0);
         add(Signal::Date, DATE * evidence.dated_share(member.seq));
         add(Signal::Form, form(member, evidence.question.wants));
-        // This grows with its own match, so that it cannot lift a turn that is beside the point.
+        // This grows with the turn's own match, so that it cannot lift an irrelevant turn.
         let firsthand = firsthand(member, evidence.question.is_to_assistant);
         add(Signal::Firsthand, firsthand * (UNMATCHED + (1.0 - UNMATCHED) * this.both));
         add(Signal::Facts, FACTS * evidence.route(member.seq));
-        // Its weight is already in that of its terms.
+        // Not multiplied by its weight, which its terms' scores already include.
         shares.set(Signal::Entities, words * this.names);
         if search.outdated.contains(member.seq) {
             let lost = (OUTDATED * search.ranking.weight_of(Signal::Outdated)).min(1.0);
@@ -121,23 +121,27 @@ pub fn relevance(
     shares.collect()
 }
 
-fn own_matches(matched: &[Matched], likenesses: Vec<Option<f32>>, uses_words: bool) -> Vec<Own> {
-    let most_alike = likenesses.iter().flatten().copied().fold(0.01, f32::max);
+fn own_matches(
+    matched: &[Matched],
+    likenesses: Vec<Option<f32>>,
+    uses_words: bool,
+) -> Vec<OwnMatch> {
+    let best_likeness = likenesses.iter().flatten().copied().fold(0.01, f32::max);
     let best_score = matched.iter().map(|it| it.score).fold(f32::MIN_POSITIVE, f32::max);
 
     let own = matched.iter().zip(likenesses).map(|(matched, likeness)| {
         let words = matched.score / best_score;
-        // Below the average it is not stretched, and only keeps such memories in order.
-        let meaning = likeness.map(|it| if it > 0.0 { it / most_alike } else { it });
+        // A negative value, which is below the average, is not scaled. It only keeps the order.
+        let meaning = likeness.map(|it| if it > 0.0 { it / best_likeness } else { it });
         let by_meaning = meaning.unwrap_or(words).max(0.0);
         let both = if uses_words { (words + by_meaning) / 2.0 } else { by_meaning };
-        Own { words, names: matched.by_names / best_score, meaning, both }
+        OwnMatch { words, names: matched.by_names / best_score, meaning, both }
     });
     own.collect()
 }
 
-/// The greatest, which is safe to divide by.
-fn greatest(values: &[f32]) -> f32 {
+/// The maximum, but always above zero, so that it is safe to divide by.
+fn positive_max(values: &[f32]) -> f32 {
     values.iter().copied().fold(f32::MIN_POSITIVE, f32::max)
 }
 
@@ -148,14 +152,14 @@ fn around(members: &[Member<'_>], index: usize, reach: usize) -> std::ops::Range
     index - before..index + 1 + after
 }
 
-fn neighbours(members: &[Member<'_>], own: &[Own], index: usize) -> f32 {
+fn neighbours(members: &[Member<'_>], own: &[OwnMatch], index: usize) -> f32 {
     let reach = around(members, index, REACH);
     let mut score = NEARBY * own[reach.clone()].iter().map(|it| it.both).fold(0.0, f32::max);
     if reach.start < index && Traits(members[index - 1].row.traits).has(Traits::ASKS) {
-        score += ANSWERED * own[index - 1].both;
+        score += AFTER_QUESTION * own[index - 1].both;
     }
     if reach.contains(&(index + 1)) {
-        score += ECHOED * own[index + 1].both;
+        score += NEXT_TURN * own[index + 1].both;
     }
     score
 }
@@ -165,19 +169,19 @@ fn form(member: &Member<'_>, wants: u8) -> f32 {
     FORMS.iter().filter(|(form, _)| had.has(*form)).map(|(_, weight)| weight).sum()
 }
 
-/// Models and tools say far more than people do, and much of it only repeats them.
+/// Favours the user's own words. Models and tools write far more, and often only repeat them.
 fn firsthand(member: &Member<'_>, is_to_assistant: bool) -> f32 {
     if !member.row.is(RecordKind::Episode) {
         return FIRSTHAND + PERSONAL;
     }
-    let is_heard = member.row.role() == Role::User || is_to_assistant;
+    let counts = member.row.role() == Role::User || is_to_assistant;
     let has = |sort| f32::from(Traits(member.row.traits).has(sort));
-    f32::from(is_heard) * (FIRSTHAND + LASTING * has(Traits::LASTING))
+    f32::from(counts) * (FIRSTHAND + LASTING * has(Traits::LASTING))
         + PERSONAL * has(Traits::PERSONAL)
 }
 
-/// The shares that do not depend on the query.
-pub fn standing(view: &View, search: &Search<'_>, seq: u32) -> [(Signal, f32); 3] {
+/// The priors: the shares of a score that do not depend on the query.
+pub fn priors(view: &View, search: &Search<'_>, seq: u32) -> [(Signal, f32); 3] {
     let effects = view.effects();
     let values = view.record(seq).map_or([0.0; 3], |record| {
         let touched = effects.used.get(&seq).map_or(record.at().0, |&it| it.max(record.at().0));
@@ -185,7 +189,7 @@ pub fn standing(view: &View, search: &Search<'_>, seq: u32) -> [(Signal, f32); 3
         let hours = (search.now.as_second().saturating_sub(touched) / 3600).max(0);
         let importance = effects.rated.get(&seq).copied().unwrap_or(record.row.importance);
         [
-            if hours < FORGOTTEN_HOURS {
+            if hours < MAX_RECENCY_HOURS {
                 (RECENCY_PER_HOUR.ln() * hours as f32).exp()
             } else {
                 0.0
@@ -194,7 +198,7 @@ pub fn standing(view: &View, search: &Search<'_>, seq: u32) -> [(Signal, f32); 3
             f32::from(record.row.trust()) / 3.0,
         ]
     });
-    std::array::from_fn(|it| (STANDING[it], values[it] * search.ranking.weight_of(STANDING[it])))
+    std::array::from_fn(|it| (PRIORS[it], values[it] * search.ranking.weight_of(PRIORS[it])))
 }
 
-pub const STANDING: [Signal; 3] = [Signal::Recency, Signal::Importance, Signal::Trust];
+pub const PRIORS: [Signal; 3] = [Signal::Recency, Signal::Importance, Signal::Trust];

@@ -8,7 +8,8 @@ use super::top::{Ranked, Top};
 use crate::View;
 use crate::dictionary::before;
 use crate::effects::Effects;
-use crate::segment::{Segment, Vectors};
+use crate::layout::Vectors;
+use crate::segment::Segment;
 use crate::sets::Set;
 use crate::vectors::{self, BLOCK, Probe, block_bytes};
 

@@ -23,20 +23,20 @@ pub struct Challenges {
 impl Challenges {
     pub(super) fn at(facts: &Facts, at: Timestamp) -> Self {
         let mut all = Self::default();
-        for held in facts.challenged() {
-            let state = &held.state;
+        for row in facts.challenged() {
+            let state = &row.state;
             let times = state.objections.iter().map(|it| it.at).chain(state.until());
             all.since = all.since.max(times.max());
             if !state.ended_by(at) {
                 for by in state.disputed_by(at) {
-                    all.sides.entry(held.seq).or_default().push(by);
-                    all.sides.entry(by).or_default().push(held.seq);
+                    all.sides.entry(row.seq).or_default().push(by);
+                    all.sides.entry(by).or_default().push(row.seq);
                 }
                 continue;
             }
-            all.ended.insert(held.seq.0);
+            all.ended.insert(row.seq.0);
             let successor = state.end.and_then(|end| facts.get(end.by?));
-            if successor.is_none_or(|it| !it.fact.value.eq_ignore_ascii_case(&held.fact.value)) {
+            if successor.is_none_or(|it| !it.fact.value.eq_ignore_ascii_case(&row.fact.value)) {
                 all.outdated.extend(state.sources().iter().map(|seq| seq.0));
             }
         }

@@ -1,4 +1,4 @@
-//! One fact with the verdicts on it, and how they leave it standing.
+//! One fact, the verdicts on it, and the state that results.
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ pub struct Supersession {
     pub because: Option<Seq>,
 }
 
-/// Something that speaks against a fact.
+/// A fact or an episode that contradicts a fact.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Objection {
     /// A fact or an episode.
@@ -50,7 +50,7 @@ pub struct FactState {
     pub end: Option<Supersession>,
     /// Whether it never held.
     pub retracted: bool,
-    /// What has spoken against it.
+    /// What has contradicted it.
     pub objections: Vec<Objection>,
     /// The trust of its best statement.
     pub trust: Trust,
@@ -74,7 +74,7 @@ impl FactState {
         }
     }
 
-    fn apply(&mut self, verdict: &Logged) {
+    fn apply(&mut self, verdict: &LoggedVerdict) {
         match verdict.change {
             FactChange::Superseded { by, at, because, .. } => {
                 self.end = Some(Supersession { at, by, because });
@@ -119,12 +119,12 @@ impl FactState {
         self.from <= at && !self.ended_by(at)
     }
 
-    /// What spoke against it at `at`, and has not been settled.
+    /// What contradicted it at `at`, and has not been settled.
     pub fn disputed_by(&self, at: Timestamp) -> impl Iterator<Item = Seq> {
         self.objections.iter().filter(move |it| it.open && it.at <= at).map(|it| it.by)
     }
 
-    /// Where it stood at `at`.
+    /// Its status at `at`.
     pub fn status(&self, at: Timestamp) -> FactStatus {
         if self.ended_by(at) {
             FactStatus::Superseded
@@ -146,7 +146,7 @@ impl FactState {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-struct Logged {
+struct LoggedVerdict {
     seq: Seq,
     recorded: Timestamp,
     cites: Vec<Seq>,
@@ -162,9 +162,9 @@ pub struct FactRow {
     pub recorded: Timestamp,
     /// What it says.
     pub fact: Arc<Fact>,
-    /// How it stands, by all that is known.
+    /// Its state after every verdict.
     pub state: FactState,
-    verdicts: Vec<Logged>,
+    verdicts: Vec<LoggedVerdict>,
 }
 
 impl FactRow {
@@ -200,7 +200,7 @@ impl FactRow {
         self.fact.labels.expires.is_some_and(|expires| expires <= now)
     }
 
-    /// How it stood by what had been recorded up to `known`, unless it was learned later.
+    /// Its state after the verdicts recorded up to `known`, or `None` if it was learned later.
     pub fn state_known_at(&self, known: Timestamp) -> Option<FactState> {
         (self.recorded <= known).then(|| self.fold(known))
     }
@@ -217,9 +217,10 @@ impl FactRow {
         self.verdicts.last().map_or(self.recorded, |verdict| verdict.recorded)
     }
 
-    pub(super) fn judge(&mut self, entry: &Entry, change: &FactChange) {
+    pub(super) fn apply_verdict(&mut self, entry: &Entry, change: &FactChange) {
         let (seq, recorded) = (entry.seq, entry.recorded);
-        let verdict = Logged { seq, recorded, cites: entry.cites.clone(), change: change.clone() };
+        let verdict =
+            LoggedVerdict { seq, recorded, cites: entry.cites.clone(), change: change.clone() };
         self.state.apply(&verdict);
         self.verdicts.push(verdict);
     }

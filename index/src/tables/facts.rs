@@ -18,7 +18,7 @@ pub fn fold_name(name: &str) -> String {
 
 /// A way to look facts up. Each is hashed, so a lookup checks what it finds.
 #[derive(Hash)]
-enum Route<'a> {
+enum Lookup<'a> {
     Subject(String),
     Slot(String, String),
     Attribute(String),
@@ -28,7 +28,7 @@ enum Route<'a> {
     Source(Seq),
 }
 
-impl Route<'_> {
+impl Lookup<'_> {
     fn hashed(&self) -> u64 {
         foldhash::quality::FixedState::default().hash_one(self)
     }
@@ -38,12 +38,12 @@ impl Route<'_> {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
     rows: BTreeMap<Seq, Arc<FactRow>>,
-    routes: BTreeSet<(u64, Seq)>,
+    lookups: BTreeSet<(u64, Seq)>,
     /// The fact that each verdict is about.
     verdicts: BTreeMap<Seq, Seq>,
     /// The facts that have been superseded, retracted or disputed.
     challenged: BTreeSet<Seq>,
-    /// Their effects in the end, kept until one of them changes.
+    /// A cache of their effects once all have taken place. It is cleared when one of them changes.
     challenges: OnceLock<Arc<Challenges>>,
 }
 
@@ -61,30 +61,30 @@ impl Facts {
     /// The facts about a subject.
     pub fn about(&self, subject: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let subject = fold_name(subject);
-        self.along(&Route::Subject(subject.clone()))
-            .filter(move |held| fold_name(held.subject()) == subject)
+        self.find(&Lookup::Subject(subject.clone()))
+            .filter(move |row| fold_name(row.subject()) == subject)
     }
 
     /// The values that one attribute of a subject has had, in any scope.
     pub fn slot(&self, subject: &str, attribute: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let (subject, attribute) = (fold_name(subject), fold_name(attribute));
-        self.along(&Route::Slot(subject.clone(), attribute.clone())).filter(move |held| {
-            fold_name(&held.fact.attribute) == attribute && fold_name(held.subject()) == subject
+        self.find(&Lookup::Slot(subject.clone(), attribute.clone())).filter(move |row| {
+            fold_name(&row.fact.attribute) == attribute && fold_name(row.subject()) == subject
         })
     }
 
     /// The facts that have this value.
     pub fn with_value(&self, value: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let value = fold_name(value);
-        self.along(&Route::Value(value.clone()))
-            .filter(move |held| fold_name(&held.fact.value) == value)
+        self.find(&Lookup::Value(value.clone()))
+            .filter(move |row| fold_name(&row.fact.value) == value)
     }
 
     /// The facts, about any subject, that have this attribute.
     pub fn with_attribute(&self, attribute: &str) -> impl Iterator<Item = &FactRow> + use<'_> {
         let attribute = fold_name(attribute);
-        self.along(&Route::Attribute(attribute.clone()))
-            .filter(move |held| fold_name(&held.fact.attribute) == attribute)
+        self.find(&Lookup::Attribute(attribute.clone()))
+            .filter(move |row| fold_name(&row.fact.attribute) == attribute)
     }
 
     /// When the last fact or verdict was recorded.
@@ -95,19 +95,19 @@ impl Facts {
 
     /// The facts of one scope.
     pub fn in_scope<'a>(&'a self, scope: &'a str) -> impl Iterator<Item = &'a FactRow> {
-        self.along(&Route::Scope(scope)).filter(move |held| held.scope() == Some(scope))
+        self.find(&Lookup::Scope(scope)).filter(move |row| row.scope() == Some(scope))
     }
 
     /// The facts that cite this memory, for their first statement or a repeat.
     pub fn citing(&self, source: Seq) -> impl Iterator<Item = &FactRow> {
-        self.along(&Route::Source(source)).filter(move |held| {
-            held.state.statements.iter().any(|statement| statement.sources.contains(&source))
+        self.find(&Lookup::Source(source)).filter(move |row| {
+            row.state.statements.iter().any(|statement| statement.sources.contains(&source))
         })
     }
 
     /// The fact that a write with this key repeated.
     pub fn repeated_with_key(&self, key: &str) -> Option<&FactRow> {
-        self.along(&Route::RepeatKey(key)).find(|held| repeat_keys(held).any(|it| it == key))
+        self.find(&Lookup::RepeatKey(key)).find(|row| repeat_keys(row).any(|it| it == key))
     }
 
     /// The facts that have been superseded, retracted or disputed.
@@ -121,36 +121,37 @@ impl Facts {
         if last.since <= Some(at) { Arc::clone(last) } else { Challenges::at(self, at).into() }
     }
 
-    /// Takes in a fact of another table, so that a draft can judge it without changing that one.
-    pub fn adopt(&mut self, held: FactRow) {
-        let seq = held.seq;
-        self.routes.extend(routes(&held).map(|route| (route, seq)));
-        self.verdicts.extend(held.verdicts().map(|(verdict, _)| (verdict, seq)));
-        self.rows.insert(seq, Arc::new(held));
-        self.note_challenge(seq);
+    /// Inserts a row. A transaction copies rows into its own table, to change them apart from the
+    /// view.
+    pub fn adopt(&mut self, row: FactRow) {
+        let seq = row.seq;
+        self.lookups.extend(lookup_hashes(&row).map(|hash| (hash, seq)));
+        self.verdicts.extend(row.verdicts().map(|(verdict, _)| (verdict, seq)));
+        self.rows.insert(seq, Arc::new(row));
+        self.update_challenged(seq);
     }
 
-    fn along<'a>(&'a self, route: &Route<'_>) -> impl Iterator<Item = &'a FactRow> + use<'a> {
-        let hash = route.hashed();
-        let found = self.routes.range((hash, Seq(0))..=(hash, Seq(u32::MAX)));
+    fn find<'a>(&'a self, lookup: &Lookup<'_>) -> impl Iterator<Item = &'a FactRow> + use<'a> {
+        let hash = lookup.hashed();
+        let found = self.lookups.range((hash, Seq(0))..=(hash, Seq(u32::MAX)));
         found.filter_map(|&(_, seq)| self.get(seq))
     }
 
     fn remove(&mut self, seq: Seq) -> Option<FactRow> {
-        let held = Arc::unwrap_or_clone(self.rows.remove(&seq)?);
-        for route in routes(&held) {
-            self.routes.remove(&(route, seq));
+        let row = Arc::unwrap_or_clone(self.rows.remove(&seq)?);
+        for hash in lookup_hashes(&row) {
+            self.lookups.remove(&(hash, seq));
         }
-        for (verdict, _) in held.verdicts() {
+        for (verdict, _) in row.verdicts() {
             self.verdicts.remove(&verdict);
         }
         self.challenged.remove(&seq);
         self.challenges.take();
-        Some(held)
+        Some(row)
     }
 
-    fn note_challenge(&mut self, seq: Seq) {
-        let challenged = self.get(seq).map(|held| &held.state).is_some_and(|state| {
+    fn update_challenged(&mut self, seq: Seq) {
+        let challenged = self.get(seq).map(|row| &row.state).is_some_and(|state| {
             state.until().is_some() || state.objections.iter().any(|it| it.open)
         });
         if challenged {
@@ -161,41 +162,41 @@ impl Facts {
         }
     }
 
-    fn judge(&mut self, entry: &Entry, change: &FactChange) {
+    fn apply_verdict(&mut self, entry: &Entry, change: &FactChange) {
         let seq = change.fact();
-        let Some(held) = self.rows.get_mut(&seq) else { return };
-        Arc::make_mut(held).judge(entry, change);
+        let Some(row) = self.rows.get_mut(&seq) else { return };
+        Arc::make_mut(row).apply_verdict(entry, change);
         self.verdicts.insert(entry.seq, seq);
         if let FactChange::Repeated { key, .. } = change {
-            let sources = entry.cites.iter().filter(|&&it| it != seq).map(|&it| Route::Source(it));
-            let routes = sources.chain(key.as_deref().map(Route::RepeatKey));
-            self.routes.extend(routes.map(|route| (route.hashed(), seq)));
+            let sources = entry.cites.iter().filter(|&&it| it != seq).map(|&it| Lookup::Source(it));
+            let lookups = sources.chain(key.as_deref().map(Lookup::RepeatKey));
+            self.lookups.extend(lookups.map(|lookup| (lookup.hashed(), seq)));
         }
-        self.note_challenge(seq);
+        self.update_challenged(seq);
     }
 }
 
-fn repeat_keys(held: &FactRow) -> impl Iterator<Item = &str> {
-    held.verdicts().filter_map(|(_, change)| match change {
+fn repeat_keys(row: &FactRow) -> impl Iterator<Item = &str> {
+    row.verdicts().filter_map(|(_, change)| match change {
         FactChange::Repeated { key, .. } => key.as_deref(),
         _ => None,
     })
 }
 
-fn routes(held: &FactRow) -> impl Iterator<Item = u64> {
-    let subject = fold_name(held.subject());
+fn lookup_hashes(row: &FactRow) -> impl Iterator<Item = u64> {
+    let subject = fold_name(row.subject());
     let named = [
-        Route::Slot(subject.clone(), fold_name(&held.fact.attribute)),
-        Route::Subject(subject),
-        Route::Attribute(fold_name(&held.fact.attribute)),
-        Route::Value(fold_name(&held.fact.value)),
+        Lookup::Slot(subject.clone(), fold_name(&row.fact.attribute)),
+        Lookup::Subject(subject),
+        Lookup::Attribute(fold_name(&row.fact.attribute)),
+        Lookup::Value(fold_name(&row.fact.value)),
     ];
     named
         .into_iter()
-        .chain(held.scope().map(Route::Scope))
-        .chain(repeat_keys(held).map(Route::RepeatKey))
-        .chain(held.state.sources().into_iter().map(Route::Source))
-        .map(|route| route.hashed())
+        .chain(row.scope().map(Lookup::Scope))
+        .chain(repeat_keys(row).map(Lookup::RepeatKey))
+        .chain(row.state.sources().into_iter().map(Lookup::Source))
+        .map(|lookup| lookup.hashed())
 }
 
 impl Table for Facts {
@@ -204,18 +205,18 @@ impl Table for Facts {
     fn apply(&mut self, entry: &Entry) {
         match &entry.event {
             Some(Event::Fact(fact)) => self.adopt(FactRow::new(entry, fact)),
-            Some(Event::FactChange(change)) => self.judge(entry, change),
+            Some(Event::FactChange(change)) => self.apply_verdict(entry, change),
             _ => {}
         }
     }
 
     fn end(&mut self, seq: Seq) -> bool {
         let judged = self.verdicts.get(&seq).copied();
-        if let Some(mut held) = self.remove(judged.unwrap_or(seq))
+        if let Some(mut row) = self.remove(judged.unwrap_or(seq))
             && judged.is_some()
         {
-            held.drop_verdict(seq);
-            self.adopt(held);
+            row.drop_verdict(seq);
+            self.adopt(row);
         }
         true
     }

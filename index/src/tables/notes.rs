@@ -20,7 +20,7 @@ pub struct NoteRow {
 }
 
 impl NoteRow {
-    /// Whether its time has not yet run out.
+    /// Whether it has not expired.
     pub fn is_current(&self, now: Timestamp) -> bool {
         self.note.labels.expires.is_none_or(|expires| now < expires)
     }
@@ -37,7 +37,7 @@ pub struct NoteTable {
     names: HashMap<Seq, Arc<str>>,
     pinned: BTreeSet<Arc<str>>,
     /// The names that more than one scope uses.
-    contested: BTreeSet<Arc<str>>,
+    in_several_scopes: BTreeSet<Arc<str>>,
 }
 
 impl NoteTable {
@@ -81,12 +81,15 @@ impl NoteTable {
         rows.filter(|row| row.note.pinned)
     }
 
-    /// The unscoped notes that a read in this scope passes over for its own.
+    /// The unscoped notes that this scope hides with its own of the same name.
     pub fn shadowed<'a>(&'a self, scope: &'a str, now: Timestamp) -> impl Iterator<Item = Seq> {
         let has_own = move |name: &&Arc<str>| {
             self.exact(name, Some(scope)).is_some_and(|row| row.is_current(now))
         };
-        self.contested.iter().filter(has_own).filter_map(|name| Some(self.exact(name, None)?.seq))
+        self.in_several_scopes
+            .iter()
+            .filter(has_own)
+            .filter_map(|name| Some(self.exact(name, None)?.seq))
     }
 
     fn range(
@@ -145,7 +148,7 @@ impl Table for NoteTable {
         let rows = self.by_name.entry(name.clone()).or_default();
         rows.push(Arc::new(row));
         if rows.len() > 1 {
-            self.contested.insert(name);
+            self.in_several_scopes.insert(name);
         }
     }
 
@@ -157,7 +160,7 @@ impl Table for NoteTable {
             self.pinned.remove(&name);
         }
         if rows.len() < 2 {
-            self.contested.remove(&name);
+            self.in_several_scopes.remove(&name);
         }
         if rows.is_empty() {
             self.by_name.remove(&name);

@@ -7,7 +7,7 @@ use roaring::RoaringBitmap;
 
 use crate::Table;
 
-/// The account of consolidation's work, by sequence number.
+/// Consolidation's progress, by sequence number.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Consolidated {
     done: [RoaringBitmap; Stage::ALL.len()],
@@ -15,7 +15,7 @@ pub struct Consolidated {
     barred: RoaringBitmap,
 }
 
-/// How a stage has fared with an episode that is still pending.
+/// A stage's failures on an episode that is still pending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Failures {
     /// How many times it failed.

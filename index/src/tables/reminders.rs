@@ -1,4 +1,4 @@
-//! Where each reminder stands in its delivery.
+//! The delivery state of each reminder.
 //!
 //! | It is | After `Fired` | After `Taken` | After `Acknowledged` |
 //! |---|---|---|---|
@@ -37,7 +37,7 @@ pub struct Lease {
     pub attempt: u32,
 }
 
-/// A reminder, and where it stands.
+/// A reminder and its delivery state.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ReminderRow {
     /// Its record.
@@ -57,12 +57,12 @@ pub struct ReminderRow {
 }
 
 impl ReminderRow {
-    /// Whether its time has not yet run out.
+    /// Whether it has not expired.
     pub fn is_current(&self, now: Timestamp) -> bool {
         self.reminder.labels.expires.is_none_or(|expires| now < expires)
     }
 
-    /// Whether a reader or an event in this scope meets it.
+    /// Whether it is visible to a read or an event in this scope.
     pub fn is_seen_from(&self, scope: Option<&str>) -> bool {
         self.reminder.labels.scope.as_deref().is_none_or(|own| Some(own) == scope)
     }
@@ -76,8 +76,8 @@ impl ReminderRow {
 
     /// Whether its event, if it happened now, would lead to one more delivery.
     pub fn is_listening(&self) -> bool {
-        let held = self.reminder.repeating && self.lease.is_some() && self.again.is_none();
-        !self.done && (self.due.is_none() || held)
+        let can_queue = self.reminder.repeating && self.lease.is_some() && self.again.is_none();
+        !self.done && (self.due.is_none() || can_queue)
     }
 
     fn apply(&mut self, change: &ReminderChange, seq: Seq, recorded: Timestamp) {

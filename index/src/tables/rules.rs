@@ -1,4 +1,4 @@
-//! The versions of each rule, and where each stands.
+//! The versions of each rule, and their statuses.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -23,7 +23,7 @@ pub struct RuleRow {
 }
 
 impl RuleRow {
-    /// Whether its time has not yet run out.
+    /// Whether it has not expired.
     pub fn is_current(&self, now: Timestamp) -> bool {
         self.rule.labels.expires.is_none_or(|expires| now < expires)
     }
@@ -58,13 +58,13 @@ impl RuleTable {
         rows.filter(|row| row.scope() == scope).collect()
     }
 
-    /// The version that binds a reader in this scope: the scope's own, or else the unscoped.
+    /// The version in force in this scope: the scope's own, or else the unscoped one.
     pub fn in_force(&self, name: &str, scope: Option<&str>, now: Timestamp) -> Option<&RuleRow> {
         let versions = [None, scope].into_iter().flat_map(|scope| self.versions(name, scope));
         versions.rev().find(|row| row.status == RuleStatus::Approved && row.is_current(now))
     }
 
-    /// The versions that bind a reader in this scope, by name.
+    /// The versions in force in this scope, by name.
     pub fn all_in_force(&self, scope: Option<&str>, now: Timestamp) -> Vec<&RuleRow> {
         self.by_name.keys().filter_map(|name| self.in_force(name, scope, now)).collect()
     }

@@ -9,7 +9,7 @@ const WORD_BYTES: usize = 24;
 /// Bounds what one memory costs to embed. Past this, its text is found by words alone.
 const MAX_CHUNKS: usize = 64;
 
-/// The texts whose vectors stand for a memory, or none if recall does not find it by any.
+/// The texts to embed for a memory. There are none if it is not searchable.
 pub fn embedding_texts(event: &Event) -> Vec<String> {
     let Some(text) = event.searchable_text() else { return Vec::new() };
     let speaker = if let Event::Episode(it) = event { it.speaker.as_deref() } else { None };

@@ -10,11 +10,11 @@ pub enum Unit {
     Year,
 }
 
-/// What a token means to the readers of dates and traits.
+/// What a token means for finding dates and [`Traits`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cue {
     Other,
-    /// May stand inside a date, as "of" does, and is passed over.
+    /// May appear inside a date, as "of" does, and is skipped.
     Filler,
     /// Digits, as in "9" or "9th".
     Number(u16),
@@ -125,7 +125,7 @@ pub struct Traits(pub u8);
 impl Traits {
     /// It asks a question.
     pub const ASKS: u8 = 1;
-    /// It says more of its speaker than of its hearer.
+    /// It has more first-person than second-person pronouns.
     pub const PERSONAL: u8 = 2;
     pub const TIME: u8 = 4;
     pub const NUMBER: u8 = 8;
@@ -136,12 +136,12 @@ impl Traits {
 
     pub fn of(text: &str, cues: &[Cue]) -> Self {
         let mut traits = 0;
-        let mut selves = 0_i32;
+        let mut first_person_lead = 0_i32;
         for cue in cues {
             match cue {
                 Cue::Lasting => traits |= Self::LASTING,
-                Cue::FirstPerson => selves += 1,
-                Cue::SecondPerson => selves -= 1,
+                Cue::FirstPerson => first_person_lead += 1,
+                Cue::SecondPerson => first_person_lead -= 1,
                 Cue::Number(_) | Cue::Count(_) => traits |= Self::NUMBER,
                 Cue::Unit(Unit::Day) | Cue::Step(0) | Cue::Month(_, false) => {}
                 Cue::Unit(_) | Cue::Step(_) | Cue::Month(..) | Cue::Weekday(_) | Cue::Day(_) => {
@@ -157,7 +157,8 @@ impl Traits {
             _ => false,
         });
         let asks = text.contains('?') || text.contains('？');
-        let found = [(asks, Self::ASKS), (selves > 0, Self::PERSONAL), (names, Self::NAME)];
+        let found =
+            [(asks, Self::ASKS), (first_person_lead > 0, Self::PERSONAL), (names, Self::NAME)];
         Self(found.iter().filter(|it| it.0).fold(traits, |traits, it| traits | it.1))
     }
 

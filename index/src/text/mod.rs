@@ -28,7 +28,7 @@ pub fn cues(text: &str) -> Vec<Cue> {
     cues
 }
 
-/// The term of a turn whose speaker has this token in their name. No token starts as it does.
+/// The term that marks a turn whose speaker's name has this token. No token starts with `@`.
 pub fn speaker_term(token: &str) -> String {
     format!("@{token}")
 }
@@ -38,7 +38,7 @@ pub fn naming_term(word: &str) -> String {
     format!("={word}")
 }
 
-/// The words to which a fact gives a name, which are none unless its value looks like one.
+/// The words of a fact's attribute, if its value looks like a name: "brother" for "Mark".
 pub fn named_words(fact: &Fact) -> Vec<String> {
     let is_name = fact.value.split_whitespace().nth(3).is_none()
         && fact.value.split_whitespace().all(|word| word.starts_with(char::is_uppercase));

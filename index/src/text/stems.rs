@@ -9,7 +9,7 @@ pub fn stem(token: &str) -> Option<Cow<'_, str>> {
     if is_stop_word(token) {
         None
     } else if token.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        Some(Stemmer::create(Algorithm::English).stem(regular(token)))
+        Some(Stemmer::create(Algorithm::English).stem(base_form(token)))
     } else {
         Some(token.into())
     }
@@ -17,7 +17,7 @@ pub fn stem(token: &str) -> Option<Cow<'_, str>> {
 
 /// The plain form of a common irregular word, which no stemmer can reach. A question says "when
 /// did you go" of a turn that says "went".
-fn regular(token: &str) -> &str {
+fn base_form(token: &str) -> &str {
     match token {
         "became" => "become",
         "began" | "begun" => "begin",

@@ -132,7 +132,7 @@ impl<F: FnMut(&str)> Tokens<'_, F> {
     }
 }
 
-/// Spells plainly the letters that Unicode does not take apart.
+/// Replaces the letters that Unicode normalization does not decompose.
 fn push_plain(c: char, token: &mut String) {
     match c {
         'ß' => token.push_str("ss"),

@@ -4,8 +4,7 @@
 
 mod kernels;
 
-use crate::layout::Space;
-use crate::segment::Vectors;
+use crate::layout::{Space, Vectors};
 use kernels::Kernels;
 pub use kernels::prefetch;
 
