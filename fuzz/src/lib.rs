@@ -11,8 +11,8 @@ pub fn store(configure: impl FnOnce(Builder) -> Builder) -> Store {
     configure(builder).open("/store").expect("an empty disk takes a store")
 }
 
-/// A valid sample with some bytes replaced: each three of `edits` are a place and a new value.
-/// It gets a fuzzer past a format's first checks at once.
+/// A valid sample with some bytes replaced: each three of `edits` are an offset and a new value. It
+/// gets a fuzzer past a format's first checks at once.
 pub fn edited(sample: &[u8], edits: &[u8]) -> Vec<u8> {
     let mut bytes = sample.to_vec();
     for &[low, high, value] in edits.as_chunks().0 {

@@ -34,7 +34,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         assert_eq!(error.kind(), ErrorKind::Unavailable, "{error}");
     }
 
-    // Whatever the model made goes with what it was shown.
+    // Erasing the turns that the model saw must erase whatever it made.
     user.forget(Forget::session("monday")).unwrap();
     assert_eq!(user.export().map(Result::unwrap).count(), 2);
 });

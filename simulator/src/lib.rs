@@ -1,4 +1,5 @@
-//! Internal to mnemolog: runs the whole engine on a failing disk, and holds it to a plain model.
+//! Internal to mnemolog: runs the whole engine on a failing disk, and compares it with a plain
+//! model.
 //!
 //! A [`Script`] is a list of numbers, drawn from a seed or from a fuzzer's bytes. Each becomes a
 //! [`Step`]: one process does one [`Op`] for one user, perhaps under a [`Fault`]. After it the
@@ -7,19 +8,19 @@
 //! It runs on one thread, so faults fall between any two file-system calls, but two calls to the
 //! store never overlap. The tests with real processes and threads cover that.
 
-mod beliefs;
-mod gossip;
+mod candidates;
+mod leaky_model;
 mod machine;
 mod model;
+mod observation;
 mod op;
 mod script;
-mod sight;
 mod simulation;
 mod tally;
 mod word;
 
-pub use gossip::Gossip;
-pub use op::{Draft, Fault, Op, Step, Target, Write};
+pub use leaky_model::LeakyChatModel;
+pub use op::{Fault, MemorySpec, Op, Step, Target, Write};
 pub use script::{Failure, Script};
 pub use simulation::Simulation;
 pub use tally::Tally;

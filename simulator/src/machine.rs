@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 use mnemolog::wal::{Clock, Fs, Options, SimClock, SimFs, SimRandom};
 use mnemolog::{Builder, Store, Timestamp};
 
-use crate::{Checked, Fault, Gossip, Word, WordEmbedder, ensure};
+use crate::{Checked, Fault, LeakyChatModel, Word, WordEmbedder, ensure};
 
 pub const PROCESSES: usize = 3;
 
@@ -76,7 +76,7 @@ impl Machine {
             builder = builder.keyring("/keys", [7; 32].into());
         }
         match process {
-            0 => builder.embedder(WordEmbedder).chat_model(Gossip),
+            0 => builder.embedder(WordEmbedder).chat_model(LeakyChatModel),
             1 => builder.embedder(WordEmbedder),
             _ => builder.no_embedder().cache_bytes(0),
         }
@@ -106,7 +106,7 @@ impl Machine {
         self.processes[process].fs.is_dead()
     }
 
-    pub fn arm(&self, process: usize, fault: Fault) {
+    pub fn start_fault(&self, process: usize, fault: Fault) {
         let fs = &self.processes[process].fs;
         match fault {
             Fault::Kill(calls) | Fault::PowerCut(calls) => fs.crash_after(calls),
@@ -116,7 +116,7 @@ impl Machine {
     }
 
     /// Ends a fault. A crash that did not come during the step comes now.
-    pub fn conclude(&mut self, process: usize, fault: Fault) {
+    pub fn end_fault(&mut self, process: usize, fault: Fault) {
         match fault {
             Fault::Kill(_) => self.close(process),
             Fault::PowerCut(_) => {

@@ -5,7 +5,7 @@
 
 use mnemolog::{ErrorKind, Id, Timestamp};
 
-use crate::{Draft, Target, Word, Write};
+use crate::{MemorySpec, Target, Word, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -18,7 +18,7 @@ pub enum Form {
 pub enum State {
     /// Reads return it, until it expires.
     Stored,
-    /// An erasure was free to take it or not. The next read settles which.
+    /// An erasure may or may not have taken it. The next read shows which.
     Unsure,
     /// It was overwritten or deleted. What derives from it stays.
     Ended,
@@ -27,7 +27,7 @@ pub enum State {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    pub draft: Draft,
+    pub spec: MemorySpec,
     pub form: Form,
     /// Unknown until an answer or a read gives it.
     pub id: Option<Id>,
@@ -35,7 +35,7 @@ pub struct Entry {
     /// Whether no file may hold a trace of it.
     pub purged: bool,
     /// Whether the ledger may or may not name it, so that a restore can go either way.
-    pub loosely_erased: bool,
+    pub maybe_in_ledger: bool,
 }
 
 impl Entry {
@@ -44,7 +44,7 @@ impl Entry {
     }
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
-        self.draft.expires.is_some_and(|at| at <= now)
+        self.spec.expires.is_some_and(|at| at <= now)
     }
 
     fn shares_slot(&self, other: Form) -> bool {
@@ -56,7 +56,7 @@ impl Entry {
     }
 }
 
-/// An erasure, as it stood when it was asked for.
+/// What an erasure covered when it was asked for.
 #[derive(Clone, Debug, PartialEq)]
 enum Erasure {
     Words(Vec<Word>),
@@ -76,7 +76,7 @@ pub struct Model {
 
 impl Model {
     pub fn entry(&self, word: Word) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.draft.word == word)
+        self.entries.iter().find(|entry| entry.spec.word == word)
     }
 
     pub fn has_unfinished(&self) -> bool {
@@ -87,33 +87,33 @@ impl Model {
     pub fn outcomes(&self, write: &Write, now: Timestamp) -> Vec<(Answer, Self)> {
         let refused = |kind| vec![(Err(kind), self.clone())];
         let mut after = self.clone();
-        let sources = write.drafts().iter().filter_map(|draft| draft.source);
+        let sources = write.specs().iter().filter_map(|spec| spec.source);
         if sources.into_iter().any(|(it, _)| !self.entry(it).is_some_and(|it| it.is_visible(now))) {
             return refused(ErrorKind::NotFound);
         }
         match write {
-            Write::Remember(drafts) => {
-                for draft in drafts {
-                    match draft.key.and_then(|key| after.by_key(key, now)) {
-                        Some(earlier) if earlier.draft == *draft => {}
+            Write::Remember(specs) => {
+                for spec in specs {
+                    match spec.key.and_then(|key| after.by_key(key, now)) {
+                        Some(earlier) if earlier.spec == *spec => {}
                         Some(_) => return refused(ErrorKind::Conflict),
-                        None => after.add(draft, Form::Episode),
+                        None => after.add(spec, Form::Episode),
                     }
                 }
             }
-            Write::Fact(attribute, draft) => {
+            Write::Fact(attribute, spec) => {
                 let form = Form::Fact { attribute: *attribute, current: true };
                 for earlier in after.entries.iter_mut().filter(|it| it.shares_slot(form)) {
                     earlier.form = Form::Fact { attribute: *attribute, current: false };
                 }
-                after.add(draft, form);
+                after.add(spec, form);
             }
-            Write::Note(name, draft) => {
+            Write::Note(name, spec) => {
                 after.end_note(*name);
-                after.add(draft, Form::Note { name: *name });
+                after.add(spec, Form::Note { name: *name });
             }
             Write::DeleteNote(name) => after.end_note(*name),
-            Write::Forget(target) | Write::ForgetSoon(target) => {
+            Write::Forget(target) | Write::ForgetDeferred(target) => {
                 let Some(erasure) = self.erasure(*target, now) else {
                     return refused(ErrorKind::NotFound);
                 };
@@ -129,7 +129,7 @@ impl Model {
 
     /// What the store may hold after a write whose outcome is unknown.
     pub fn interrupted(&self, write: &Write, now: Timestamp) -> Vec<Self> {
-        let (Write::Forget(target) | Write::ForgetSoon(target)) = write else {
+        let (Write::Forget(target) | Write::ForgetDeferred(target)) = write else {
             let landed = self.outcomes(write, now).into_iter().map(|(_, after)| after);
             return landed.chain([self.clone()]).collect();
         };
@@ -138,7 +138,7 @@ impl Model {
             let mut erased = self.clone();
             erased.erase(&erasure, now);
             for (entry, after) in model.entries.iter_mut().zip(erased.entries) {
-                entry.loosely_erased |= *entry != after;
+                entry.maybe_in_ledger |= *entry != after;
             }
             model.unfinished.push(erasure);
         }
@@ -147,19 +147,19 @@ impl Model {
 
     /// The model once any one of its unfinished erasures is finished.
     pub fn each_finished(&self, now: Timestamp) -> impl Iterator<Item = Self> {
-        (0..self.unfinished.len()).map(move |place| {
+        (0..self.unfinished.len()).map(move |index| {
             let mut model = self.clone();
-            let erasure = model.unfinished.remove(place);
+            let erasure = model.unfinished.remove(index);
             model.erase(&erasure, now);
             // What was written after the ledger's record is not named in it.
             for (entry, before) in model.entries.iter_mut().zip(&self.entries) {
-                entry.loosely_erased |= entry.state != before.state;
+                entry.maybe_in_ledger |= entry.state != before.state;
             }
             model
         })
     }
 
-    /// The erasures that are still unfinished never reached the ledger.
+    /// Drops the unfinished erasures, once it is known that they never reached the ledger.
     pub fn drop_unfinished(&mut self) {
         self.unfinished.clear();
     }
@@ -172,9 +172,9 @@ impl Model {
     pub fn restored(&self, current: &Self) -> Self {
         let mut model = self.clone();
         for entry in model.entries.iter_mut().filter(|entry| entry.state != State::Erased) {
-            match current.entry(entry.draft.word) {
-                Some(later) if later.loosely_erased => {
-                    entry.loosely_erased = true;
+            match current.entry(entry.spec.word) {
+                Some(later) if later.maybe_in_ledger => {
+                    entry.maybe_in_ledger = true;
                     if entry.state == State::Stored {
                         entry.state = State::Unsure;
                     }
@@ -189,12 +189,12 @@ impl Model {
     }
 
     fn by_key(&self, key: Word, now: Timestamp) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.draft.key == Some(key) && entry.is_visible(now))
+        self.entries.iter().find(|entry| entry.spec.key == Some(key) && entry.is_visible(now))
     }
 
-    fn add(&mut self, draft: &Draft, form: Form) {
-        let (draft, state) = (draft.clone(), State::Stored);
-        let entry = Entry { draft, form, id: None, state, purged: false, loosely_erased: false };
+    fn add(&mut self, spec: &MemorySpec, form: Form) {
+        let (spec, state) = (spec.clone(), State::Stored);
+        let entry = Entry { spec, form, id: None, state, purged: false, maybe_in_ledger: false };
         self.entries.push(entry);
     }
 
@@ -220,34 +220,34 @@ impl Model {
                 && root.is_visible(now)
                 && (entry.is_visible(now) || matches!(root.form, Form::Note { .. }))
         });
-        Some(Erasure::Words(history.chain([root]).map(|entry| entry.draft.word).collect()))
+        Some(Erasure::Words(history.chain([root]).map(|entry| entry.spec.word).collect()))
     }
 
-    /// Says whether anything visible went.
+    /// Applies an erasure, and returns whether it removed anything visible.
     fn erase(&mut self, erasure: &Erasure, now: Timestamp) -> bool {
         let is_root = |entry: &Entry| match erasure {
-            Erasure::Words(words) => words.contains(&entry.draft.word),
-            Erasure::Session(session) => entry.draft.session == Some(*session),
+            Erasure::Words(words) => words.contains(&entry.spec.word),
+            Erasure::Session(session) => entry.spec.session == Some(*session),
             Erasure::User => true,
         };
         let roots: Vec<Entry> = self.entries.iter().filter(|it| is_root(it)).cloned().collect();
         let (mut took_any, mut reached) = (false, Vec::new());
         for entry in self.entries.iter_mut().filter(|entry| entry.state != State::Erased) {
-            let cites = |root: &Entry| entry.draft.source.is_some_and(|it| it.0 == root.draft.word);
+            let cites = |root: &Entry| entry.spec.source.is_some_and(|it| it.0 == root.spec.word);
             let may_copy = |root: &&Entry| {
                 matches!((root.form, entry.form), (Form::Episode, Form::Note { .. }))
-                    && root.draft.session.is_some()
-                    && root.draft.session == entry.draft.session
+                    && root.spec.session.is_some()
+                    && root.spec.session == entry.spec.session
             };
             let mut copied = roots.iter().filter(may_copy).peekable();
             let may_be_reached = copied.peek().is_some();
             if is_root(entry) || roots.iter().any(cites) || copied.any(|it| it.is_visible(now)) {
                 took_any |= entry.is_visible(now);
-                entry.loosely_erased = !entry.is_visible(now) && *erasure != Erasure::User;
+                entry.maybe_in_ledger = !entry.is_visible(now) && *erasure != Erasure::User;
                 entry.state = State::Erased;
             } else if may_be_reached {
                 // The session may have emptied since that episode, and begun anew.
-                entry.loosely_erased = true;
+                entry.maybe_in_ledger = true;
                 if entry.state == State::Stored {
                     entry.state = State::Unsure;
                 }
@@ -258,7 +258,7 @@ impl Model {
         }
         // The ledger also names the versions that an erased note overwrote.
         for entry in self.entries.iter_mut().filter(|entry| entry.state == State::Ended) {
-            entry.loosely_erased |= reached.contains(&entry.form);
+            entry.maybe_in_ledger |= reached.contains(&entry.form);
         }
         took_any
     }

@@ -31,7 +31,7 @@ pub enum Op {
     /// Reads a user's memories.
     Read,
     /// Reads them through a read-only open.
-    Inspect,
+    ReadOnlyOpen,
     /// Lets so many seconds pass.
     Wait(u64),
     /// Closes the store and opens it again.
@@ -48,17 +48,17 @@ pub enum Op {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
     /// Stores episodes in one commit.
-    Remember(Vec<Draft>),
+    Remember(Vec<MemorySpec>),
     /// Sets a single-valued attribute.
-    Fact(u8, Draft),
+    Fact(u8, MemorySpec),
     /// Writes a note.
-    Note(u8, Draft),
+    Note(u8, MemorySpec),
     /// Deletes a note.
     DeleteNote(u8),
     /// Erases, and purges before it returns.
     Forget(Target),
     /// Erases, and leaves the purge for later.
-    ForgetSoon(Target),
+    ForgetDeferred(Target),
 }
 
 /// What to forget.
@@ -91,7 +91,7 @@ pub enum Fault {
 
 /// A memory to write.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Draft {
+pub struct MemorySpec {
     /// The word that is in this memory, and in no other that a caller writes.
     pub word: Word,
     /// Its key.
@@ -104,7 +104,7 @@ pub struct Draft {
     pub source: Option<(Word, Id)>,
 }
 
-impl Draft {
+impl MemorySpec {
     /// A memory with nothing but its word.
     pub fn new(word: Word) -> Self {
         Self { word, key: None, session: None, expires: None, source: None }
@@ -164,23 +164,25 @@ impl Target {
 }
 
 impl Write {
-    /// Makes the call, and gives the ids of [`Self::drafts`].
+    /// Makes the call, and gives the ids of [`Self::specs`].
     pub(crate) fn send(&self, user: &User) -> mnemolog::Result<Vec<Id>> {
         match self {
-            Self::Remember(drafts) => user.remember_all(drafts.iter().map(Draft::episode)),
-            Self::Fact(attribute, draft) => Ok(vec![user.set_fact(draft.fact(*attribute))?.id]),
-            Self::Note(name, draft) => Ok(vec![user.set_note(draft.note(*name))?.id]),
+            Self::Remember(specs) => user.remember_all(specs.iter().map(MemorySpec::episode)),
+            Self::Fact(attribute, spec) => Ok(vec![user.set_fact(spec.fact(*attribute))?.id]),
+            Self::Note(name, spec) => Ok(vec![user.set_note(spec.note(*name))?.id]),
             Self::DeleteNote(name) => user.delete_note(note_name(*name).as_str()).map(|_| vec![]),
             Self::Forget(target) => user.forget(target.request()).map(|_| vec![]),
-            Self::ForgetSoon(target) => user.forget(target.request().defer_purge()).map(|_| vec![]),
+            Self::ForgetDeferred(target) => {
+                user.forget(target.request().defer_purge()).map(|_| vec![])
+            }
         }
     }
 
     /// The memories that it writes.
-    pub(crate) fn drafts(&self) -> &[Draft] {
+    pub(crate) fn specs(&self) -> &[MemorySpec] {
         match self {
-            Self::Remember(drafts) => drafts,
-            Self::Fact(_, draft) | Self::Note(_, draft) => std::slice::from_ref(draft),
+            Self::Remember(specs) => specs,
+            Self::Fact(_, spec) | Self::Note(_, spec) => std::slice::from_ref(spec),
             _ => &[],
         }
     }
@@ -189,7 +191,7 @@ impl Write {
 impl Op {
     pub(crate) fn name(&self) -> &'static str {
         match self {
-            Self::Write(Write::Remember(drafts)) if drafts.len() > 1 => "batch",
+            Self::Write(Write::Remember(specs)) if specs.len() > 1 => "batch",
             Self::Write(Write::Remember(_)) => "episode",
             Self::Write(Write::Fact(..)) => "fact",
             Self::Write(Write::Note(..)) => "note",
@@ -199,10 +201,10 @@ impl Op {
             Self::Write(Write::Forget(Target::Session(_))) => "forget session",
             Self::Write(Write::Forget(Target::Matching(_))) => "forget matching",
             Self::Write(Write::Forget(Target::User)) => "forget user",
-            Self::Write(Write::ForgetSoon(_)) => "forget, purge later",
+            Self::Write(Write::ForgetDeferred(_)) => "forget, purge later",
             Self::Upkeep | Self::UpkeepAll => "upkeep",
             Self::Replay => "replay",
-            Self::Read | Self::Inspect => "read",
+            Self::Read | Self::ReadOnlyOpen => "read",
             Self::Wait(_) => "wait",
             Self::Reopen => "reopen",
             Self::Backup => "backup",

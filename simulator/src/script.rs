@@ -9,22 +9,22 @@ use fastrand::Rng;
 use crate::machine::PROCESSES;
 use crate::model::{Entry, Form, Model};
 use crate::simulation::USERS;
-use crate::{Draft, Fault, Op, Simulation, Step, Tally, Target, Violation, Word, Write};
+use crate::{Fault, MemorySpec, Op, Simulation, Step, Tally, Target, Violation, Word, Write};
 
 /// More steps than this make a fuzzer slow, and find little that fewer do not.
-const MOST_STEPS: usize = 64;
+const MAX_STEPS: usize = 64;
 
-/// With more models than this in play for a user, faults pause until reads have ruled some out.
-const MOST_DOUBT: usize = 4;
+/// With more candidate models than this for a user, faults pause until reads rule some out.
+const MAX_CANDIDATES: usize = 4;
 
 /// The bytes behind one step: which op, which fault, and two that seed the details.
-type Dice = [u8; 4];
+type StepBytes = [u8; 4];
 
 /// A run that can be repeated exactly. Leaving out any of its steps gives another valid run.
 #[derive(Clone, Debug)]
 pub struct Script {
     seed: u64,
-    dice: Vec<Dice>,
+    step_bytes: Vec<StepBytes>,
     ignored_syncs: Option<&'static str>,
 }
 
@@ -50,20 +50,20 @@ impl Script {
     /// The script of a seed: 10 to 50 steps, with no, few or many faults.
     pub fn from_seed(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let calm = [0, 1, 1, 4][rng.usize(..4)];
+        let fault_free_quarters = [0, 1, 1, 4][rng.usize(..4)];
         let roll = |rng: &mut Rng| {
             let [op, fault, a, b] = rng.u32(..).to_le_bytes();
-            [op, if rng.u8(..4) < calm { 0 } else { fault }, a, b]
+            [op, if rng.u8(..4) < fault_free_quarters { 0 } else { fault }, a, b]
         };
-        let dice = (0..rng.usize(10..=50)).map(|_| roll(&mut rng)).collect();
-        Self { seed, dice, ignored_syncs: None }
+        let step_bytes = (0..rng.usize(10..=50)).map(|_| roll(&mut rng)).collect();
+        Self { seed, step_bytes, ignored_syncs: None }
     }
 
-    /// The script that any bytes spell: one for the seed, and four a step.
+    /// The script for any bytes: the first is the seed, and each four after it are a step.
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let (&seed, rest) = bytes.split_first().unwrap_or((&0, &[]));
-        let dice = rest.as_chunks().0.iter().take(MOST_STEPS).copied().collect();
-        Self { seed: seed.into(), dice, ignored_syncs: None }
+        let step_bytes = rest.as_chunks().0.iter().take(MAX_STEPS).copied().collect();
+        Self { seed: seed.into(), step_bytes, ignored_syncs: None }
     }
 
     /// Runs on a disk that lies about syncs of paths that end like this.
@@ -81,10 +81,10 @@ impl Script {
             simulation.encrypt();
         }
         self.ignored_syncs.inspect(|ending| simulation.ignore_syncs(ending));
-        let (mut writer, mut steps) = (Writer::default(), Vec::new());
+        let (mut generator, mut steps) = (StepGenerator::default(), Vec::new());
         let run = || {
-            for &dice in &self.dice {
-                let step = writer.step(dice, &simulation);
+            for &step_bytes in &self.step_bytes {
+                let step = generator.step(step_bytes, &simulation);
                 steps.push(step.clone());
                 simulation.take(&step)?;
             }
@@ -102,43 +102,46 @@ impl Script {
     /// Leaves out every step and fault that the script still fails without.
     pub fn shrink(mut self) -> Self {
         loop {
-            let before = self.dice.clone();
-            for place in (0..self.dice.len()).rev() {
-                let (mut shorter, mut calmer) = (self.clone(), self.clone());
-                shorter.dice.remove(place);
-                calmer.dice[place][1] = 0;
-                self = [shorter, calmer].into_iter().find(|it| it.run().is_err()).unwrap_or(self);
+            let before = self.step_bytes.clone();
+            for index in (0..self.step_bytes.len()).rev() {
+                let (mut shorter, mut without_fault) = (self.clone(), self.clone());
+                shorter.step_bytes.remove(index);
+                without_fault.step_bytes[index][1] = 0;
+                self = [shorter, without_fault]
+                    .into_iter()
+                    .find(|it| it.run().is_err())
+                    .unwrap_or(self);
             }
-            if self.dice == before {
+            if self.step_bytes == before {
                 return self;
             }
         }
     }
 }
 
-/// Turns dice into steps that make sense for what the store holds by then.
+/// Turns bytes into steps that make sense for what the store holds by then.
 #[derive(Default)]
-struct Writer {
+struct StepGenerator {
     words: u32,
     /// Each user's last batch in which every episode has a key.
-    keyed: [Vec<Draft>; USERS],
+    keyed: [Vec<MemorySpec>; USERS],
 }
 
-impl Writer {
-    fn step(&mut self, [op, fault, a, b]: Dice, simulation: &Simulation) -> Step {
+impl StepGenerator {
+    fn step(&mut self, [op, fault, a, b]: StepBytes, simulation: &Simulation) -> Step {
         let rng = &mut Rng::with_seed(u16::from_le_bytes([a, b]).into());
         // Most steps go to one user, whose log then gets long enough to be interesting.
         let (process, user) = (rng.usize(..PROCESSES), usize::from(rng.u8(..5) == 0));
         let fault = choose_fault(fault, &mut rng.fork());
-        let mut choice = Choice { writer: self, rng, simulation, user };
-        let op = choice.op(op).unwrap_or_else(|| Op::Write(choice.episodes(1)));
-        let fault = fault.filter(|_| simulation.beliefs(user).count() <= MOST_DOUBT);
+        let mut chooser = OpChooser { generator: self, rng, simulation, user };
+        let op = chooser.op(op).unwrap_or_else(|| Op::Write(chooser.episodes(1)));
+        let fault = fault.filter(|_| simulation.candidates(user).count() <= MAX_CANDIDATES);
         Step { process, user, op, fault }
     }
 }
 
 fn choose_fault(roll: u8, rng: &mut Rng) -> Option<Fault> {
-    // A commit makes some twenty calls, and an erasure or upkeep some hundreds.
+    // A commit makes some twenty calls, and an erasure or `upkeep` some hundreds.
     let most = [30, 60, 150, 400][rng.usize(..4)];
     let calls = rng.u64(..most);
     match roll {
@@ -150,14 +153,14 @@ fn choose_fault(roll: u8, rng: &mut Rng) -> Option<Fault> {
     }
 }
 
-struct Choice<'a> {
-    writer: &'a mut Writer,
+struct OpChooser<'a> {
+    generator: &'a mut StepGenerator,
     rng: &'a mut Rng,
     simulation: &'a Simulation,
     user: usize,
 }
 
-impl Choice<'_> {
+impl OpChooser<'_> {
     /// `None` if the op that was rolled has nothing to act on.
     fn op(&mut self, roll: u8) -> Option<Op> {
         Some(Op::Write(match roll {
@@ -169,22 +172,22 @@ impl Choice<'_> {
             58..72 => self.retry()?,
             72..76 => self.reuse_key()?,
             76..94 => {
-                let draft = Draft { source: self.source(), ..Draft::new(self.word()) };
-                Write::Fact(self.rng.u8(..2), draft)
+                let spec = MemorySpec { source: self.source(), ..MemorySpec::new(self.word()) };
+                Write::Fact(self.rng.u8(..2), spec)
             }
             94..114 => {
-                let draft = Draft { source: self.source(), ..self.draft() };
-                Write::Note(self.rng.u8(..2), draft)
+                let spec = MemorySpec { source: self.source(), ..self.spec() };
+                Write::Note(self.rng.u8(..2), spec)
             }
             114..118 => Write::DeleteNote(self.rng.u8(..2)),
             118..152 => Write::Forget(self.target()?),
-            152..164 => Write::ForgetSoon(self.target()?),
+            152..164 => Write::ForgetDeferred(self.target()?),
             164..170 => Write::Forget(Target::User),
             170..196 => return Some(Op::Upkeep),
             196..202 => return Some(Op::UpkeepAll),
             202..208 => return Some(Op::Replay),
             208..216 => return Some(Op::Read),
-            216..221 => return Some(Op::Inspect),
+            216..221 => return Some(Op::ReadOnlyOpen),
             221..231 => return Some(Op::Wait([10, 60, 86_400][self.rng.usize(..3)])),
             231..238 => return Some(Op::Reopen),
             238..245 => return Some(Op::Backup),
@@ -195,67 +198,70 @@ impl Choice<'_> {
 
     fn episodes(&mut self, count: usize) -> Write {
         let is_keyed = self.rng.bool();
-        let mut keyed = || Draft { key: is_keyed.then(|| self.word()), ..self.draft() };
-        let drafts: Vec<Draft> = (0..count).map(|_| keyed()).collect();
+        let mut keyed = || MemorySpec { key: is_keyed.then(|| self.word()), ..self.spec() };
+        let specs: Vec<MemorySpec> = (0..count).map(|_| keyed()).collect();
         if is_keyed {
-            self.writer.keyed[self.user].clone_from(&drafts);
+            self.generator.keyed[self.user].clone_from(&specs);
         }
-        Write::Remember(drafts)
+        Write::Remember(specs)
     }
 
-    /// Sends the last keyed batch again, unless that would bring an erased word back by right.
+    /// Sends the last keyed batch again, unless one of its episodes is gone, which a retry would
+    /// rightly store again.
     fn retry(&mut self) -> Option<Write> {
-        let (drafts, soon) = (self.writer.keyed[self.user].clone(), self.soon());
+        let (specs, step_time) = (self.generator.keyed[self.user].clone(), self.step_time());
         let is_intact = |model: &Model| {
-            drafts.iter().all(|draft| model.entry(draft.word).is_none_or(|it| it.is_visible(soon)))
+            specs
+                .iter()
+                .all(|spec| model.entry(spec.word).is_none_or(|it| it.is_visible(step_time)))
         };
-        let can_repeat = !drafts.is_empty() && self.simulation.beliefs(self.user).all(is_intact);
-        can_repeat.then_some(Write::Remember(drafts))
+        let can_repeat = !specs.is_empty() && self.simulation.candidates(self.user).all(is_intact);
+        can_repeat.then_some(Write::Remember(specs))
     }
 
     /// A batch that must be refused whole, since its last key is taken.
     fn reuse_key(&mut self) -> Option<Write> {
-        self.simulation.beliefs(self.user).certain()?;
-        let key = self.visible(|entry| entry.draft.key.is_some())?.draft.key;
-        Some(Write::Remember(vec![self.draft(), Draft { key, ..self.draft() }]))
+        self.simulation.candidates(self.user).certain()?;
+        let key = self.visible(|entry| entry.spec.key.is_some())?.spec.key;
+        Some(Write::Remember(vec![self.spec(), MemorySpec { key, ..self.spec() }]))
     }
 
-    fn draft(&mut self) -> Draft {
+    fn spec(&mut self) -> MemorySpec {
         let session = self.rng.bool().then(|| self.session());
-        // Between two steps, so that no call is made at the very moment.
+        // Expires between two steps, so that no call is made exactly at that time.
         let life = Duration::from_millis(500 + 1000 * self.rng.u64(..20));
-        let expires = (self.rng.u8(..4) == 0).then(|| self.soon() + life);
-        Draft { session, expires, ..Draft::new(self.word()) }
+        let expires = (self.rng.u8(..4) == 0).then(|| self.step_time() + life);
+        MemorySpec { session, expires, ..MemorySpec::new(self.word()) }
     }
 
     fn source(&mut self) -> Option<(Word, mnemolog::Id)> {
         let episode = self.visible(|entry| entry.form == Form::Episode).filter(|_| self.rng.bool());
-        episode.and_then(|episode| Some((episode.draft.word, episode.id?)))
+        episode.and_then(|episode| Some((episode.spec.word, episode.id?)))
     }
 
     fn target(&mut self) -> Option<Target> {
-        let by_id = |entry: Entry| Some(Target::Memory(entry.draft.word, entry.id?));
+        let by_id = |entry: Entry| Some(Target::Memory(entry.spec.word, entry.id?));
         match self.rng.u8(..8) {
             0..3 => by_id(self.visible(|_| true)?),
             3 => by_id(self.any(|entry| entry.form == Form::Episode)?),
-            4 => self.visible(|entry| entry.draft.key.is_some())?.draft.key.map(Target::Key),
-            5 => Some(Target::Matching(self.visible(|_| true)?.draft.word)),
+            4 => self.visible(|entry| entry.spec.key.is_some())?.spec.key.map(Target::Key),
+            5 => Some(Target::Matching(self.visible(|_| true)?.spec.word)),
             _ => Some(Target::Session(self.session())),
         }
     }
 
     fn visible(&mut self, is_wanted: impl Fn(&Entry) -> bool) -> Option<Entry> {
-        let soon = self.soon();
-        self.any(|entry| entry.is_visible(soon) && is_wanted(entry))
+        let step_time = self.step_time();
+        self.any(|entry| entry.is_visible(step_time) && is_wanted(entry))
     }
 
     fn any(&mut self, is_wanted: impl Fn(&Entry) -> bool) -> Option<Entry> {
-        let entries = &self.simulation.beliefs(self.user).any().entries;
+        let entries = &self.simulation.candidates(self.user).any().entries;
         self.rng.choice(entries.iter().filter(|it| is_wanted(it)).collect::<Vec<_>>()).cloned()
     }
 
     /// The time at which the step will run.
-    fn soon(&self) -> mnemolog::Timestamp {
+    fn step_time(&self) -> mnemolog::Timestamp {
         self.simulation.now() + Duration::from_secs(1)
     }
 
@@ -264,7 +270,7 @@ impl Choice<'_> {
     }
 
     fn word(&mut self) -> Word {
-        self.writer.words += 1;
-        Word(100 + self.writer.words)
+        self.generator.words += 1;
+        Word(100 + self.generator.words)
     }
 }

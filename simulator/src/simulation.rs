@@ -6,10 +6,10 @@ use std::time::Duration;
 use fastrand::Rng;
 use mnemolog::{ErrorKind, Id, Ledger, Memory, Store, Timestamp, User};
 
-use crate::beliefs::Beliefs;
+use crate::candidates::Candidates;
 use crate::machine::{Machine, PROCESSES};
 use crate::model::{Model, State};
-use crate::sight::Sight;
+use crate::observation::Observation;
 use crate::{Checked, Fault, Op, Step, Tally, Target, Violation, Word, Write, ensure};
 
 pub const USERS: usize = 2;
@@ -17,10 +17,10 @@ pub const USERS: usize = 2;
 /// A store on a simulated machine, and what it should hold.
 pub struct Simulation {
     machine: Machine,
-    users: [Beliefs; USERS],
+    users: [Candidates; USERS],
     backup: Option<(PathBuf, Vec<Model>)>,
     rng: Rng,
-    /// The fault of the step under way, which excuses an error.
+    /// The fault of the step under way. Only then may a call fail.
     fault: Option<Fault>,
     /// What has happened so far.
     pub tally: Tally,
@@ -67,7 +67,7 @@ impl Simulation {
         self.machine.disk.ignore_syncs(Some(ending));
     }
 
-    pub(crate) fn beliefs(&self, user: usize) -> &Beliefs {
+    pub(crate) fn candidates(&self, user: usize) -> &Candidates {
         &self.users[user]
     }
 
@@ -79,11 +79,11 @@ impl Simulation {
         if matches!(op, Op::Reopen) {
             self.machine.close(process);
         }
-        if matches!(op, Op::Backup | Op::Restore) && !self.settle(process)? {
+        if matches!(op, Op::Backup | Op::Restore) && !self.reopen_and_observe(process)? {
             return Ok(());
         }
         self.fault = fault;
-        fault.inspect(|&fault| self.machine.arm(process, fault));
+        fault.inspect(|&fault| self.machine.start_fault(process, fault));
         let is_done = match self.open(process)? {
             Some(store) => self.perform(&store, step)?,
             None => false,
@@ -92,24 +92,26 @@ impl Simulation {
         self.tally.add("crashes within a call", self.machine.is_dead(process).into());
         if let Some(fault) = self.fault.take() {
             self.tally.add("power cuts", matches!(fault, Fault::PowerCut(_)).into());
-            self.machine.conclude(process, fault);
+            self.machine.end_fault(process, fault);
         }
         // Only sometimes, or no write would ever meet a view that has fallen behind.
         let reader = self.rng.usize(..2 * PROCESSES);
         if reader < PROCESSES && self.machine.is_open(reader) {
             let reader = self.machine.open(reader)?.user(user_id(user))?;
-            self.look(&reader, user)?;
+            self.observe(&reader, user)?;
         }
         match op {
-            Op::Write(Write::Forget(_)) | Op::Upkeep | Op::UpkeepAll | Op::Restore => self.search(),
+            Op::Write(Write::Forget(_)) | Op::Upkeep | Op::UpkeepAll | Op::Restore => {
+                self.search_files()
+            }
             _ => Ok(()),
         }
     }
 
     /// Checks everything, from a new process: each user's memories, the files, and the chains.
     pub fn audit(&mut self) -> Checked {
-        self.settle(0)?;
-        self.search()?;
+        self.reopen_and_observe(0)?;
+        self.search_files()?;
         let store = self.machine.open(0)?;
         self.verify(&store).map(drop)
     }
@@ -120,29 +122,29 @@ impl Simulation {
         match &step.op {
             Op::Write(Write::Forget(Target::User)) => self.forget_user(&handle, step),
             Op::Write(write) => self.write(&handle, write, step),
-            Op::Upkeep => self.keep_up(handle.upkeep(), store, user..user + 1),
+            Op::Upkeep => self.check_upkeep(handle.upkeep(), store, user..user + 1),
             Op::UpkeepAll => {
                 let outcome = store.upkeep();
                 if outcome.is_ok() {
                     self.erasures_finished();
                 }
-                self.keep_up(outcome, store, 0..USERS)
+                self.check_upkeep(outcome, store, 0..USERS)
             }
             Op::Replay => {
-                let before = self.look(&handle, user)?.filter(|_| self.is_certain());
-                let is_done = self.excuse(handle.replay())?.is_some();
-                if let Some((before, after)) = before.zip(self.look(&handle, user)?) {
+                let before = self.observe(&handle, user)?.filter(|_| self.is_certain());
+                let is_done = self.allow_fault(handle.replay())?.is_some();
+                if let Some((before, after)) = before.zip(self.observe(&handle, user)?) {
                     ensure!(before.derived == after.derived, "a replay changed what is derived");
                 }
                 Ok(is_done)
             }
-            Op::Read => Ok(self.look(&handle, user)?.is_some()),
-            Op::Inspect => {
+            Op::Read => Ok(self.observe(&handle, user)?.is_some()),
+            Op::ReadOnlyOpen => {
                 let builder = self.machine.builder(step.process).read_only(true);
-                let Some(store) = self.excuse(builder.open(&self.machine.root))? else {
+                let Some(store) = self.allow_fault(builder.open(&self.machine.root))? else {
                     return Ok(false);
                 };
-                Ok(self.look(&store.user(user_id(user))?, user)?.is_some())
+                Ok(self.observe(&store.user(user_id(user))?, user)?.is_some())
             }
             Op::Wait(seconds) => {
                 self.machine.clock.advance(Duration::from_secs(*seconds));
@@ -158,7 +160,7 @@ impl Simulation {
     fn open(&mut self, process: usize) -> Checked<Option<Store>> {
         let is_clean_start = !self.machine.is_open(process) && self.fault.is_none();
         let opened = self.machine.open(process);
-        let store = self.excuse(opened)?;
+        let store = self.allow_fault(opened)?;
         if is_clean_start {
             self.erasures_finished();
         }
@@ -170,25 +172,25 @@ impl Simulation {
             && self.machine.has_reserve();
         let (outcome, now) = (write.send(handle), self.now());
         let is_dead = self.machine.is_dead(step.process);
-        let beliefs = &mut self.users[step.user];
+        let candidates = &mut self.users[step.user];
         match outcome.as_ref().map_err(mnemolog::Error::kind) {
-            Ok(ids) => beliefs.answered(write, Ok(()), ids, now)?,
+            Ok(ids) => candidates.answered(write, Ok(()), ids, now)?,
             Err(kind @ (ErrorKind::NotFound | ErrorKind::Conflict)) if !is_dead => {
                 self.tally.add("refusals", 1);
-                return beliefs.answered(write, Err(kind), &[], now).map(|()| false);
+                return candidates.answered(write, Err(kind), &[], now).map(|()| false);
             }
             Err(kind) => {
                 ensure!(!must_fit, "a full disk stopped an erasure: {outcome:?}");
                 // Any other error promises that nothing was committed.
                 if is_dead || kind == ErrorKind::OutcomeUnknown {
                     self.tally.add("unknown outcomes", 1);
-                    beliefs.interrupted(write, now);
+                    candidates.interrupted(write, now);
                 }
-                return self.excuse(outcome).map(|_| false);
+                return self.allow_fault(outcome).map(|_| false);
             }
         }
         if let Write::Forget(target) = write {
-            beliefs.mark_purged(|entry| entry.state == State::Erased);
+            candidates.mark_purged(|entry| entry.state == State::Erased);
             match *target {
                 Target::Session(name) if self.is_certain() => self.check_free_of(name)?,
                 Target::User => self.check_free_of(user_word(step.user))?,
@@ -201,39 +203,40 @@ impl Simulation {
     /// Also checks that a handle in another process, which has used the user, is cut off.
     fn forget_user(&mut self, handle: &User, step: &Step) -> Checked<bool> {
         let other = (step.process + 1) % PROCESSES;
-        let mut witness = None;
+        let mut old_handle = None;
         if self.machine.is_open(other) && self.fault.is_none() {
             let handle = self.machine.open(other)?.user(user_id(step.user))?;
-            witness = handle.export().next().transpose()?.map(|_| handle);
+            old_handle = handle.export().next().transpose()?.map(|_| handle);
         }
         let is_done = self.write(handle, &Write::Forget(Target::User), step)?;
-        if let Some(witness) = witness.filter(|_| is_done) {
-            ensure!(witness.export().next().is_none(), "an old handle reads an erased user");
-            let refusal = witness.remember("Too late").map_err(|error| error.kind());
+        if let Some(old_handle) = old_handle.filter(|_| is_done) {
+            ensure!(old_handle.export().next().is_none(), "an old handle reads an erased user");
+            let refusal = old_handle.remember("Too late").map_err(|error| error.kind());
             ensure!(refusal == Err(ErrorKind::NotFound), "an old handle's write gave {refusal:?}");
         }
         Ok(is_done)
     }
 
-    /// After upkeep, all that has ended or expired is purged, unless something was learned from it.
-    fn keep_up(
+    /// After `upkeep`, all that has ended or expired is purged, unless something was learned from
+    /// it.
+    fn check_upkeep(
         &mut self,
         outcome: mnemolog::Result<()>,
         store: &Store,
         users: std::ops::Range<usize>,
     ) -> Checked<bool> {
-        if self.excuse(outcome)?.is_none() {
-            self.users[users].iter_mut().for_each(Beliefs::unrecovered);
+        if self.allow_fault(outcome)?.is_none() {
+            self.users[users].iter_mut().for_each(Candidates::unrecovered);
             return Ok(false);
         }
         let now = self.now();
         for user in users {
             self.users[user].recovered();
-            if let Some(sight) = self.look(&store.user(user_id(user))?, user)? {
+            if let Some(observation) = self.observe(&store.user(user_id(user))?, user)? {
                 self.users[user].mark_purged(|entry| {
                     (entry.is_expired(now) || entry.state == State::Ended)
                         && entry.state != State::Erased
-                        && !sight.derives_from(entry.draft.word)
+                        && !observation.derives_from(entry.spec.word)
                 });
             }
         }
@@ -242,7 +245,7 @@ impl Simulation {
 
     fn back_up(&mut self, store: &Store) -> Checked<bool> {
         let path = PathBuf::from(format!("/backup{}", self.rng.u64(..)));
-        let is_done = self.excuse(store.backup(&path))?.is_some();
+        let is_done = self.allow_fault(store.backup(&path))?.is_some();
         if is_done {
             self.backup = Some((path, self.users.iter().map(|it| it.any().clone()).collect()));
         }
@@ -255,50 +258,56 @@ impl Simulation {
         let ledger = store.ledger().and_then(|ledger| Ledger::from_bytes(&ledger.to_bytes()));
         let builder = self.machine.builder(process);
         let outcome = ledger.and_then(|ledger| builder.restore(backup, &path, &ledger));
-        if self.excuse(outcome)?.is_none() {
+        if self.allow_fault(outcome)?.is_none() {
             return Ok(false);
         }
         self.machine.root = path;
         self.machine.close_all();
-        for (beliefs, model) in self.users.iter_mut().zip(models) {
-            *beliefs = Beliefs::of(model.restored(beliefs.any()));
+        for (candidates, model) in self.users.iter_mut().zip(models) {
+            *candidates = Candidates::of(model.restored(candidates.any()));
         }
         if let Some(fault) = self.fault.take() {
-            self.machine.conclude(process, fault);
+            self.machine.end_fault(process, fault);
         }
-        self.settle(process).map(|_| true)
+        self.reopen_and_observe(process).map(|_| true)
     }
 
     fn verify(&mut self, store: &Store) -> Checked<bool> {
-        let Some(report) = self.excuse(store.verify())? else { return Ok(false) };
+        let Some(report) = self.allow_fault(store.verify())? else { return Ok(false) };
         ensure!(report.is_intact(), "verify finds damage: {:?}", report.findings);
         Ok(true)
     }
 
-    /// Reads all users from a new process, and says whether that leaves no doubt about any.
-    fn settle(&mut self, process: usize) -> Checked<bool> {
+    /// Reads all users from a new process, and returns whether each has just one candidate model.
+    fn reopen_and_observe(&mut self, process: usize) -> Checked<bool> {
         self.machine.close(process);
         let store = self.open(process)?.ok_or_else(|| Violation("the store is shut".into()))?;
         for user in 0..USERS {
             self.users[user].recovered();
-            self.look(&store.user(user_id(user))?, user)?;
+            self.observe(&store.user(user_id(user))?, user)?;
         }
         Ok(self.is_certain())
     }
 
-    fn look(&mut self, handle: &User, user: usize) -> Checked<Option<Sight>> {
+    fn observe(&mut self, handle: &User, user: usize) -> Checked<Option<Observation>> {
         let probe = self.rng.choice(&self.users[user].any().entries);
-        let Some(sight) = self.excuse(Sight::of(handle, probe))? else { return Ok(None) };
+        let Some(observation) = self.allow_fault(Observation::of(handle, probe))? else {
+            return Ok(None);
+        };
         self.tally.add("comparisons with the model", 1);
-        self.tally.add("derived memories seen", sight.derived.len());
-        let is_gossip = |memory: &&Memory| Word::all_in(&memory.text).len() > memory.sources.len();
-        self.tally.add("uncited quotations seen", sight.derived.iter().filter(is_gossip).count());
-        self.users[user].compare(&sight, self.machine.now()).map(|()| Some(sight))
+        self.tally.add("derived memories seen", observation.derived.len());
+        let quotes_uncited =
+            |memory: &&Memory| Word::all_in(&memory.text).len() > memory.sources.len();
+        self.tally.add(
+            "uncited quotations seen",
+            observation.derived.iter().filter(quotes_uncited).count(),
+        );
+        self.users[user].compare(&observation, self.machine.now()).map(|()| Some(observation))
     }
 
     /// Searches every file for all that should be gone.
-    fn search(&mut self) -> Checked {
-        let words: Vec<Word> = self.users.iter().flat_map(Beliefs::purged_words).collect();
+    fn search_files(&mut self) -> Checked {
+        let words: Vec<Word> = self.users.iter().flat_map(Candidates::purged_words).collect();
         if words.is_empty() {
             return Ok(());
         }
@@ -313,15 +322,15 @@ impl Simulation {
 
     fn erasures_finished(&mut self) {
         let now = self.now();
-        self.users.iter_mut().for_each(|beliefs| beliefs.erasures_finished(now));
+        self.users.iter_mut().for_each(|candidates| candidates.erasures_finished(now));
     }
 
     fn is_certain(&self) -> bool {
-        self.users.iter().all(|beliefs| beliefs.certain().is_some())
+        self.users.iter().all(|candidates| candidates.certain().is_some())
     }
 
     /// Lets a call fail only under a fault, and only in the ways that the fault explains.
-    fn excuse<T>(&mut self, outcome: mnemolog::Result<T>) -> Checked<Option<T>> {
+    fn allow_fault<T>(&mut self, outcome: mnemolog::Result<T>) -> Checked<Option<T>> {
         use ErrorKind::{OutcomeUnknown, StorageFull, Unavailable};
         let error = match outcome {
             Ok(value) => return Ok(Some(value)),

@@ -1,4 +1,4 @@
-//! Counts of what happened, which show that a run that passed had something to pass.
+//! Counts of what happened, to show that a passing run exercised the store.
 
 use std::collections::BTreeMap;
 use std::fmt;

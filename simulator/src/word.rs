@@ -53,7 +53,7 @@ impl Word {
 
 impl fmt::Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digit = |place: usize| char::from(DIGITS[(self.0 >> (4 * place) & 15) as usize]);
+        let digit = |index: usize| char::from(DIGITS[(self.0 >> (4 * index) & 15) as usize]);
         write!(f, "{PREFIX}{}", (0..LENGTH).rev().map(digit).collect::<String>())
     }
 }

@@ -1,6 +1,6 @@
 //! A crash at every file-system call of the engine's operations, each as a kill and as a power cut.
 
-use mnemolog_simulator::{Draft, Fault, Op, Simulation, Step, Target, Word, Write};
+use mnemolog_simulator::{Fault, MemorySpec, Op, Simulation, Step, Target, Word, Write};
 
 const SESSION: Word = Word(10);
 const SECRET: Word = Word(102);
@@ -11,15 +11,16 @@ fn step(op: Op) -> Step {
 }
 
 fn remember(words: &[Word]) -> Op {
-    let keyed = |&word: &Word| Draft { key: Some(Word(word.0 + 1000)), ..Draft::new(word) };
+    let keyed =
+        |&word: &Word| MemorySpec { key: Some(Word(word.0 + 1000)), ..MemorySpec::new(word) };
     Op::Write(Write::Remember(words.iter().map(keyed).collect()))
 }
 
 /// A user with a sealed and indexed segment, and a fact and a note that derive from the secret.
-fn settled_user() -> Simulation {
+fn indexed_user() -> Simulation {
     let mut simulation = Simulation::new(1, 700);
-    let in_session = |word| Draft { session: Some(SESSION), ..Draft::new(word) };
-    let episodes = Write::Remember(vec![in_session(SECRET), Draft::new(KEPT)]);
+    let in_session = |word| MemorySpec { session: Some(SESSION), ..MemorySpec::new(word) };
+    let episodes = Write::Remember(vec![in_session(SECRET), MemorySpec::new(KEPT)]);
     for op in [Op::Write(episodes), Op::Write(Write::Note(0, in_session(Word(107)))), Op::Upkeep] {
         simulation.take(&step(op)).unwrap();
     }
@@ -89,7 +90,7 @@ fn indexing_and_consolidating_lose_nothing() {
 
 #[test]
 fn an_erasure_and_its_purge_are_finished_or_never_began() {
-    let start = settled_user();
+    let start = indexed_user();
     let secret = Target::Memory(SECRET, start.id(0, SECRET).unwrap());
 
     let end =
@@ -102,7 +103,7 @@ fn an_erasure_and_its_purge_are_finished_or_never_began() {
 fn a_users_erasure_is_finished_or_never_began() {
     let forget = Op::Write(Write::Forget(Target::User));
 
-    let end = crash_everywhere(&settled_user(), &forget, &[remember(&[Word(110)])]);
+    let end = crash_everywhere(&indexed_user(), &forget, &[remember(&[Word(110)])]);
 
     assert!(end.tally.get("searches for a purged word") > 0);
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use mnemolog::{Context, Episode, ErrorKind, Facts, Forget, Note, Query};
-use mnemolog_simulator::{Draft, Word};
+use mnemolog_simulator::{MemorySpec, Word};
 
 use crate::folder::{all_of, small_segments};
 
@@ -18,7 +18,7 @@ fn users_whose_ids_look_alike_each_see_only_their_own() {
     let users: Vec<_> =
         ids.zip(1..).map(|(id, n)| (store.user(id).unwrap(), Word(3 * n))).collect();
     for (user, word) in &users {
-        user.remember(Draft::new(*word).episode().key("same").session("same")).unwrap();
+        user.remember(MemorySpec::new(*word).episode().key("same").session("same")).unwrap();
         user.set_note(Note::text("same", word.to_string()).pinned()).unwrap();
     }
     store.upkeep().unwrap();
@@ -44,11 +44,11 @@ fn users_whose_ids_look_alike_each_see_only_their_own() {
 }
 
 #[test]
-fn every_call_works_with_all_other_users_files_in_ruins() {
+fn every_call_works_with_all_other_users_files_damaged() {
     let folder = tempfile::tempdir().unwrap();
     let store = small_segments().open(&folder).unwrap();
     let others = store.user("bo").unwrap().remember("I'm allergic to walnuts").unwrap();
-    ruin(&folder.path().join("partitions"));
+    damage(&folder.path().join("partitions"));
     let store = small_segments().on_warning(|warning| panic!("{warning}")).open(&folder).unwrap();
     let ana = store.user("ana").unwrap();
 
@@ -64,8 +64,8 @@ fn every_call_works_with_all_other_users_files_in_ruins() {
     assert_eq!(store.user("bo").unwrap().recall("x").unwrap_err().kind(), ErrorKind::Corrupt);
 }
 
-fn ruin(folder: &Path) {
+fn damage(folder: &Path) {
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() { ruin(&path) } else { fs::write(path, [0xa5; 300]).unwrap() }
+        if path.is_dir() { damage(&path) } else { fs::write(path, [0xa5; 300]).unwrap() }
     }
 }

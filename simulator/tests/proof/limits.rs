@@ -6,7 +6,7 @@ use mnemolog::{
 };
 use serde_json::{Value, json};
 
-use crate::child::confined;
+use crate::child::with_ulimit;
 use crate::folder::all_of;
 
 const KIB: usize = 1 << 10;
@@ -27,7 +27,7 @@ fn remember(user: &User, episode: Episode) -> mnemolog::Result<()> {
     user.remember(episode).map(drop)
 }
 
-/// Nothing matches, and that is no refusal.
+/// Forgets, and treats finding nothing as success.
 fn forget(user: &User, forget: Forget) -> mnemolog::Result<()> {
     match user.preview(forget) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
@@ -77,7 +77,7 @@ fn open(folder: &tempfile::TempDir) -> Store {
 
 #[test]
 fn past_each_limit_a_call_is_refused_by_name_and_changes_nothing_within_a_gibibyte() {
-    confined("-v 1048576", || {
+    with_ulimit("-v 1048576", || {
         let folder = tempfile::tempdir().unwrap();
         let store = open(&folder);
         let user = store.user("ana").unwrap();
@@ -103,7 +103,7 @@ fn past_each_limit_a_call_is_refused_by_name_and_changes_nothing_within_a_gibiby
 
 #[test]
 fn at_each_limit_a_call_succeeds_within_a_gibibyte() {
-    confined("-v 1048576", || {
+    with_ulimit("-v 1048576", || {
         let folder = tempfile::tempdir().unwrap();
         let store = open(&folder);
         for (row, &(_, most, _, call)) in LIMITS.iter().enumerate() {
@@ -141,11 +141,11 @@ fn write_and_read(users: usize) {
 
 #[test]
 fn more_users_than_descriptors_are_written_and_read() {
-    confined("-n 64", || write_and_read(160));
+    with_ulimit("-n 64", || write_and_read(160));
 }
 
 #[test]
 #[ignore = "takes a minute"]
 fn twenty_thousand_users_are_written_and_read_with_256_descriptors() {
-    confined("-n 256", || write_and_read(20_000));
+    with_ulimit("-n 256", || write_and_read(20_000));
 }

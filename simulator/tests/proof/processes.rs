@@ -9,7 +9,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use mnemolog::{Episode, Forget, Kind, Query, Store, Timestamp};
-use mnemolog_simulator::{Draft, Word, WordEmbedder};
+use mnemolog_simulator::{MemorySpec, Word, WordEmbedder};
 
 use crate::child::{self, Running};
 use crate::folder::{all_of, assert_gone, eventually, small_segments};
@@ -18,7 +18,7 @@ const WRITERS: usize = 8;
 const KILLS: usize = 200;
 const SIGKILL: i32 = 9;
 
-/// One of the writers, through all its lives.
+/// One of the writers, across its restarts.
 struct Writer {
     number: usize,
     folder: PathBuf,
@@ -39,7 +39,7 @@ impl Writer {
         acknowledged(&self.folder, self.number)
     }
 
-    /// Lets it make so many more writes. Unrationed, writers would only make the test long.
+    /// Lets it make so many more writes. Without a limit, writers would only make the test long.
     fn allow(&mut self, writes: usize) {
         self.process.0.stdin.as_mut().unwrap().write_all(&vec![b'\n'; writes]).unwrap();
     }
@@ -50,7 +50,7 @@ impl Writer {
         assert_eq!(status.signal(), Some(SIGKILL), "writer {} saw an error", self.number);
     }
 
-    /// Whether it has the agenda open, which only the holder of the compactor lock does.
+    /// Whether it has the job queue open, which only the holder of the compactor lock does.
     fn is_compacting(&self) -> bool {
         let descriptors = fs::read_dir(format!("/proc/{}/fd", self.process.0.id()));
         let targets = descriptors.into_iter().flatten().flatten().map(|it| it.path().read_link());
@@ -75,7 +75,7 @@ fn be_a_writer(role: &str) {
     // Two of them seal a segment every few commits, which the others must follow.
     let options = if writer < 2 { small_segments() } else { Store::builder() };
     let options = options.embedder(WordEmbedder).on_warning(|warning| {
-        // That the last write of a killed process is cut is the one thing to be warned of.
+        // The only expected warning is that a killed process's last write was cut.
         if !warning.contains("unfinished commit") && !warning.contains("half-made") {
             eprintln!("{warning}");
             std::process::exit(1);
@@ -185,7 +185,7 @@ fn a_reader_in_another_process_neither_shows_nor_rewrites_what_was_erased() {
     let user = small_segments().open(&folder).unwrap().user("ana").unwrap();
     let mut words: Vec<Word> = (1..=12).map(|n| Word(3 * n)).collect();
     let mut ids: Vec<_> =
-        words.iter().map(|&word| user.remember(Draft::new(word).episode()).unwrap()).collect();
+        words.iter().map(|&word| user.remember(MemorySpec::new(word).episode()).unwrap()).collect();
     user.upkeep().unwrap();
     let mut command = child::command(folder.path().to_str().unwrap());
     let mut reader = Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());

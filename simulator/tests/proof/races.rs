@@ -6,7 +6,7 @@ use std::thread;
 
 use mnemolog::models::{ChatModel, ChatRequest, Embedder, ModelError};
 use mnemolog::{Episode, ErrorKind, Forget, Kind, Note, Query, User};
-use mnemolog_simulator::{Draft, Gossip, Word, WordEmbedder};
+use mnemolog_simulator::{LeakyChatModel, MemorySpec, Word, WordEmbedder};
 
 use crate::folder::{all_of, assert_gone, eventually, small_segments};
 
@@ -14,14 +14,14 @@ const SECRET: Word = Word(102);
 
 /// A model that erases in the middle of its nth call that is given the secret. That could not
 /// return if a lock were held across the call.
-struct Meddling {
+struct ErasingModel {
     calls_left: AtomicI32,
     user: User,
     forget: Forget,
 }
 
-impl Meddling {
-    fn hear(&self, text: &str) {
+impl ErasingModel {
+    fn on_call(&self, text: &str) {
         let has_secret = Word::all_in(text).contains(&SECRET);
         if has_secret && self.calls_left.fetch_sub(1, Ordering::SeqCst) == 1 {
             self.user.forget(self.forget.clone()).unwrap();
@@ -29,7 +29,7 @@ impl Meddling {
     }
 }
 
-impl Embedder for Meddling {
+impl Embedder for ErasingModel {
     fn name(&self) -> &str {
         WordEmbedder.name()
     }
@@ -39,19 +39,19 @@ impl Embedder for Meddling {
     }
 
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
-        self.hear(&texts.concat());
+        self.on_call(&texts.concat());
         WordEmbedder.embed(texts)
     }
 }
 
-impl ChatModel for Meddling {
+impl ChatModel for ErasingModel {
     fn name(&self) -> &str {
-        Gossip.name()
+        LeakyChatModel.name()
     }
 
     fn complete(&self, request: &ChatRequest) -> Result<String, ModelError> {
-        self.hear(&request.prompt);
-        Gossip.complete(request)
+        self.on_call(&request.prompt);
+        LeakyChatModel.complete(request)
     }
 }
 
@@ -65,10 +65,10 @@ fn what_a_model_was_working_on_during_an_erasure_is_never_stored() {
             policy.reflect_at = 10;
             store.set_policy(policy).unwrap();
             let user = store.user("ana").unwrap();
-            let turn = |word| Draft::new(word).episode().session("monday");
+            let turn = |word| MemorySpec::new(word).episode().session("monday");
             let ids = user.remember_all([Word(99), SECRET].map(turn)).unwrap();
             let forget = if whole_user { Forget::all() } else { ids[1].into() };
-            let model = Arc::new(Meddling { calls_left: call.into(), user, forget });
+            let model = Arc::new(ErasingModel { calls_left: call.into(), user, forget });
             let options = small_segments().embedder(Arc::clone(&model));
             let worker = options.chat_model(Arc::clone(&model)).open(&folder).unwrap();
 
@@ -127,7 +127,7 @@ fn erasure_wins_against_consolidating_indexing_replaying_and_reading() {
         }
         for round in 1..=20 {
             let word = Word(3 * round);
-            let id = user.remember(Draft::new(word).episode()).unwrap();
+            let id = user.remember(MemorySpec::new(word).episode()).unwrap();
             user.remember(Episode::tool("padding").metadata("blank", " ".repeat(700))).unwrap();
             if round % 4 == 0 {
                 eventually(|| all_of(&user).iter().any(|memory| memory.kind() == Kind::Fact));

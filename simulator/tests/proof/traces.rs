@@ -14,7 +14,7 @@ const USER: &str = "acme:wilhelmina";
 /// What the secret's episode alone holds, besides its word. "Happiness" is indexed by its stem.
 const LABELS: [&str; 6] = ["key-7731", "therapy-9", "Marguerite", "ward-44", "repo-52", "happi"];
 
-/// Stores the secret with all that can hang on an episode, and something derived of every kind.
+/// Stores the secret with every field of an episode, and something derived of every kind.
 fn fill(user: &User) -> Id {
     let episode = Episode::user(format!("I'm allergic to {SECRET}. So much for happiness"));
     let episode = episode.key("key-7731").session("therapy-9").speaker("Marguerite");

@@ -6,7 +6,7 @@ use crate::model::{Entry, Form, Model, State};
 use crate::op::ATTRIBUTE;
 use crate::{Checked, Violation, Word, ensure};
 
-pub struct Sight {
+pub struct Observation {
     /// What callers wrote, each with its word.
     written: Vec<(Word, Memory)>,
     /// What consolidation made.
@@ -17,7 +17,7 @@ pub struct Sight {
     keyed: Option<(Word, Option<Memory>)>,
 }
 
-impl Sight {
+impl Observation {
     /// Reads all of a user's memories, and looks for one of them by word and by key.
     pub fn of(user: &User, probe: Option<&Entry>) -> mnemolog::Result<Self> {
         let (mut written, mut derived) = (Vec::new(), Vec::new());
@@ -37,16 +37,16 @@ impl Sight {
             hits.map(|hits| (word, hits.into_iter().map(|hit| hit.memory).collect()))
         };
         let look_up = |key: Word| user.get_by_key(&key.to_string()).map(|found| (key, found));
-        let recalled = probe.map(|entry| recall(entry.draft.word)).transpose()?;
-        let keyed = probe.and_then(|entry| entry.draft.key).map(look_up).transpose()?;
+        let recalled = probe.map(|entry| recall(entry.spec.word)).transpose()?;
+        let keyed = probe.and_then(|entry| entry.spec.key).map(look_up).transpose()?;
         Ok(Self { written, derived, recalled, keyed })
     }
 
-    /// The model with what it left open filled in from this sight, if the two agree.
+    /// Checks that the model agrees with this observation, and fills in what it left unknown.
     pub fn reconcile(&self, model: &Model, now: Timestamp) -> Checked<Model> {
         let mut model = model.clone();
         for entry in &mut model.entries {
-            let word = entry.draft.word;
+            let word = entry.spec.word;
             let seen = self.written.iter().find(|(it, _)| *it == word).map(|(_, memory)| memory);
             if entry.state == State::Unsure {
                 entry.state = if seen.is_some() { State::Stored } else { State::Ended };
@@ -89,7 +89,7 @@ impl Sight {
             }
         }
         if let Some((key, found)) = &self.keyed {
-            let has_key = |entry: &&Entry| entry.draft.key == Some(*key) && entry.is_visible(now);
+            let has_key = |entry: &&Entry| entry.spec.key == Some(*key) && entry.is_visible(now);
             let expected = model.entries.iter().find(has_key).and_then(|entry| entry.id);
             ensure!(found.as_ref().map(|it| it.id) == expected, "key {key:?} gives {found:?}");
         }
@@ -98,22 +98,22 @@ impl Sight {
 }
 
 fn is_as_written(entry: &Entry, memory: &Memory) -> bool {
-    let draft = &entry.draft;
+    let spec = &entry.spec;
     let spelled = |word: Option<Word>| word.map(|word| word.to_string());
     let is_of_form = match (entry.form, &memory.detail) {
         (Form::Episode, Detail::Episode(_)) | (Form::Note { .. }, Detail::Note(_)) => {
-            memory.text == draft.text()
+            memory.text == spec.text()
         }
         (Form::Fact { current, .. }, Detail::Fact(fact)) => {
-            fact.value == draft.word.to_string() && current == (fact.status == FactStatus::Current)
+            fact.value == spec.word.to_string() && current == (fact.status == FactStatus::Current)
         }
         _ => false,
     };
     is_of_form
         && entry.id.is_none_or(|id| id == memory.id)
-        && (&memory.labels.key, &memory.session) == (&spelled(draft.key), &spelled(draft.session))
-        && memory.labels.expires == draft.expires
-        && memory.sources == Vec::from_iter(draft.source.map(|(_, id)| id))
+        && (&memory.labels.key, &memory.session) == (&spelled(spec.key), &spelled(spec.session))
+        && memory.labels.expires == spec.expires
+        && memory.sources == Vec::from_iter(spec.source.map(|(_, id)| id))
 }
 
 /// It cites its sources, and neither cites nor quotes anything erased or of another user.

@@ -8,11 +8,11 @@ use crate::op::ATTRIBUTE;
 
 /// It repeats every made-up word that it was shown, and cites only the first turn.
 #[derive(Clone, Copy, Debug)]
-pub struct Gossip;
+pub struct LeakyChatModel;
 
-impl ChatModel for Gossip {
+impl ChatModel for LeakyChatModel {
     fn name(&self) -> &str {
-        "gossip"
+        "leaker"
     }
 
     fn complete(&self, request: &ChatRequest) -> Result<String, ModelError> {

@@ -1,28 +1,28 @@
-//! Every model of one user that fits what the store has answered so far.
+//! The candidate models of one user: all that agree with the store's answers so far.
 //!
-//! There is one until a call's outcome is unknown. Later answers and reads narrow them down
-//! again, and if none is left, the store has broken a promise.
+//! A call whose outcome is unknown adds candidates. Later answers and reads rule some out, and if
+//! none is left, the store has broken a promise.
 
 use mnemolog::{Id, Timestamp};
 
 use crate::model::{Answer, Entry, Model, State};
-use crate::sight::Sight;
+use crate::observation::Observation;
 use crate::{Checked, Violation, Word, Write, ensure};
 
 #[derive(Clone, Debug)]
-pub struct Beliefs {
+pub struct Candidates {
     possible: Vec<Model>,
     /// False while the log may end in a commit that some processes see, and others do not yet.
     is_recovered: bool,
 }
 
-impl Default for Beliefs {
+impl Default for Candidates {
     fn default() -> Self {
         Self::of(Model::default())
     }
 }
 
-impl Beliefs {
+impl Candidates {
     pub fn of(model: Model) -> Self {
         Self { possible: vec![model], is_recovered: true }
     }
@@ -53,8 +53,8 @@ impl Beliefs {
     ) -> Checked {
         let outcomes = self.possible.iter().flat_map(|model| model.outcomes(write, now));
         let agreeing = outcomes.filter(|(it, _)| *it == answer).filter_map(|(_, mut model)| {
-            for (draft, &id) in write.drafts().iter().zip(ids) {
-                let entry = model.entries.iter_mut().find(|it| it.draft.word == draft.word)?;
+            for (spec, &id) in write.specs().iter().zip(ids) {
+                let entry = model.entries.iter_mut().find(|it| it.spec.word == spec.word)?;
                 (*entry.id.get_or_insert(id) == id).then_some(())?;
             }
             Some(model)
@@ -97,15 +97,15 @@ impl Beliefs {
         self.possible.iter_mut().for_each(|model| model.mark_purged(&is_purged));
     }
 
-    pub fn compare(&mut self, sight: &Sight, now: Timestamp) -> Checked {
-        let (mut agreeing, mut objections) = (Vec::new(), Vec::new());
+    pub fn compare(&mut self, observation: &Observation, now: Timestamp) -> Checked {
+        let (mut agreeing, mut mismatches) = (Vec::new(), Vec::new());
         for model in &self.possible {
-            match sight.reconcile(model, now) {
+            match observation.reconcile(model, now) {
                 Ok(model) => agreeing.push(model),
-                Err(Violation(objection)) => objections.push(objection),
+                Err(Violation(mismatch)) => mismatches.push(mismatch),
             }
         }
-        ensure!(!agreeing.is_empty(), "{}", objections.join("\n  or else "));
+        ensure!(!agreeing.is_empty(), "{}", mismatches.join("\n  or else "));
         if self.is_recovered {
             self.replace(agreeing, now);
         }
@@ -115,8 +115,8 @@ impl Beliefs {
     /// The words and keys that no file may hold, whichever model is the true one.
     pub fn purged_words(&self) -> impl Iterator<Item = Word> {
         let is_purged = |word| self.all(|model| model.entry(word).is_some_and(|it| it.purged));
-        let purged = self.any().entries.iter().filter(move |entry| is_purged(entry.draft.word));
-        purged.flat_map(|entry| entry.draft.key.into_iter().chain([entry.draft.word]))
+        let purged = self.any().entries.iter().filter(move |entry| is_purged(entry.spec.word));
+        purged.flat_map(|entry| entry.spec.key.into_iter().chain([entry.spec.word]))
     }
 
     /// Keeps each model once, along with what it becomes if an unfinished erasure is finished.
