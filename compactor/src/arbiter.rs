@@ -68,7 +68,7 @@ pub struct Weight(pub Trust, pub f32);
 impl Weight {
     /// The weight of a held fact's best statements.
     pub fn of(held: &FactRow) -> Self {
-        Self(held.state.trust, held.state.surest)
+        Self(held.state.trust, held.state.max_confidence)
     }
 
     /// Whether a later statement of this weight may end an earlier one.

@@ -183,7 +183,7 @@ impl<'a> FactTxn<'a> {
         let own_end = held.state.end;
         self.judge(FactChange::Retracted { fact }, &[]);
         let mut changes = Vec::new();
-        for other in self.find(Facts::challenged) {
+        for other in self.find(Facts::ended_or_disputed) {
             if other.state.end.is_some_and(|end| end.by == Some(fact)) {
                 changes.push(own_end.map_or(FactChange::Restored { fact: other.seq }, |end| {
                     let (by, at, because) = (end.by, end.at, end.because);
@@ -206,7 +206,7 @@ impl<'a> FactTxn<'a> {
         };
         let against = self.get(winner).map(open).unwrap_or_default();
         let mut losers: Vec<_> = against.iter().map(|it| (it.by, it.at)).collect();
-        for other in self.find(Facts::challenged) {
+        for other in self.find(Facts::ended_or_disputed) {
             losers.extend(
                 open(other).iter().filter(|it| it.by == winner).map(|it| (other.seq, it.at)),
             );
@@ -237,7 +237,7 @@ impl<'a> FactTxn<'a> {
     pub fn judge(&mut self, change: FactChange, also: &[Seq]) {
         let fact = change.fact();
         if let (None, Some(held)) = (self.touched.get(fact), self.stored.get(fact)) {
-            self.touched.adopt(held.clone());
+            self.touched.insert(held.clone());
         }
         self.push(Event::FactChange(change), [&[fact], also].concat(), Vec::new());
     }

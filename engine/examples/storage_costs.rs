@@ -69,7 +69,7 @@ fn log() {
     });
     compare("a purge and the list of segments: of 2, of 200", 2, 100, |side, round| {
         let head =
-            store.redact(&store.recover(ids[side]).unwrap(), &[Seq(2 + round as u32)]).unwrap();
+            store.purge(&store.recover(ids[side]).unwrap(), &[Seq(2 + round as u32)]).unwrap();
         store.segments(&head).unwrap();
     });
 }

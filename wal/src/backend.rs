@@ -110,7 +110,7 @@ pub trait Backend: Send + Sync {
     fn identity(&self) -> &Identity;
 
     /// Whether the store is encrypted and was opened without its keys.
-    fn is_locked(&self) -> bool;
+    fn lacks_keys(&self) -> bool;
 
     /// The partition that has this name.
     fn find(&self, name: &str) -> Result<Option<PartitionId>>;
@@ -138,7 +138,7 @@ pub trait Backend: Send + Sync {
 
     /// The cached head, for a back end where reading it costs a request. It may be out of date, so
     /// use it only as `append`'s `expected`.
-    fn presumed_head(&self, _partition: PartitionId) -> Option<Head> {
+    fn cached_head(&self, _partition: PartitionId) -> Option<Head> {
         None
     }
 
@@ -158,7 +158,7 @@ pub trait Backend: Send + Sync {
 
     /// *Locked.* Removes the bodies of these records, the index files of their segments, and any
     /// temporary files. It is idempotent, and works on a full disk. Returns the new head.
-    fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head>;
+    fn purge(&self, expected: &Head, records: &[Seq]) -> Result<Head>;
 
     /// *Locked.* Removes the partition, its name and its key. It is idempotent, and
     /// works on a damaged partition. Without `name`, the back end finds it.
@@ -185,11 +185,15 @@ pub trait Backend: Send + Sync {
     fn unmark(&self, marker_dir: MarkerDir, label: &str) -> Result<()>;
 
     /// A folder's markers, in ascending order.
-    fn marks(&self, marker_dir: MarkerDir) -> Result<Vec<String>>;
+    fn markers(&self, marker_dir: MarkerDir) -> Result<Vec<String>>;
 
     /// A folder's markers that sort no later than `last`, in ascending order.
-    fn marks_up_to(&self, marker_dir: MarkerDir, last: &str) -> Result<Vec<String>> {
-        Ok(self.marks(marker_dir)?.into_iter().take_while(|label| label.as_str() <= last).collect())
+    fn markers_up_to(&self, marker_dir: MarkerDir, last: &str) -> Result<Vec<String>> {
+        Ok(self
+            .markers(marker_dir)?
+            .into_iter()
+            .take_while(|label| label.as_str() <= last)
+            .collect())
     }
 
     /// The chain hash as it stood after `seq`, if the log is that long.

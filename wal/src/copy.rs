@@ -55,7 +55,7 @@ pub fn copy(from: &dyn Backend, to: &dyn Backend) -> Result<Copied> {
         }
     }
     for marker_dir in [MarkerDir::Inbox, MarkerDir::Erasing, MarkerDir::Due] {
-        from.marks(marker_dir)?.iter().try_for_each(|label| to.mark(marker_dir, label))?;
+        from.markers(marker_dir)?.iter().try_for_each(|label| to.mark(marker_dir, label))?;
     }
     for partition in [PartitionId::SETTINGS, PartitionId::LEDGER] {
         with_stable_head(from, partition, |head| {

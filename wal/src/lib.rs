@@ -37,7 +37,7 @@ mod verify;
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
 pub use backend::{Backend, Finding, Lock, MarkerDir, Usage};
 #[cfg(feature = "s3")]
-pub use bucket::{Bucket, Lease, Overdue, Service, Tuning};
+pub use bucket::{Bucket, Lease, OverdueMarker, Service, Tuning};
 pub use copy::{Copied, Ledger, copy};
 pub use error::{Error, Failure, Result};
 pub use fs::{Access, Bytes, File, Fs, Guard};

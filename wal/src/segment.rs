@@ -145,8 +145,8 @@ pub(crate) fn without_bodies(
     Ok((head, out))
 }
 
-/// Sorts the records of a redaction, and refuses those that cannot be redacted.
-pub(crate) fn redactable(head: &Head, records: &[Seq]) -> Result<Vec<Seq>> {
+/// Sorts the records of a purge, and refuses those that cannot be purged.
+pub(crate) fn purgeable(head: &Head, records: &[Seq]) -> Result<Vec<Seq>> {
     let lowest = Seq(if head.partition.is_named() { 2 } else { 1 });
     if let Some(seq) = records.iter().find(|seq| !(lowest..=head.seq).contains(seq)) {
         return Err(Error::Invalid(format!("record {} cannot be redacted", seq.0)));

@@ -87,7 +87,7 @@ impl Vault {
         })
     }
 
-    pub fn is_locked(&self) -> bool {
+    pub fn lacks_keys(&self) -> bool {
         self.naming_key.is_none()
     }
 
@@ -121,7 +121,7 @@ impl Vault {
 
     /// The cipher to verify a partition with, if bodies can be checked at all.
     pub fn cipher_if_available(&self, partition: PartitionId) -> Result<Option<Cipher>> {
-        if self.encrypts(partition) && self.is_locked() {
+        if self.encrypts(partition) && self.lacks_keys() {
             Ok(None)
         } else {
             self.cipher(partition).map(Some)

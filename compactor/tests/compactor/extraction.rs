@@ -64,7 +64,7 @@ fn more_detail_and_loose_matches_end_nothing() {
         "we use Flask 2.3",
         "we use Flask now",
     ]);
-    assert!(log.facts.challenged().next().is_none());
+    assert!(log.facts.ended_or_disputed().next().is_none());
     assert_eq!(log.sentences().len(), 3);
 }
 
@@ -97,7 +97,7 @@ fn a_table_that_loses_records_equals_one_that_never_had_them() {
     let log = Log::of(&turns.iter().map(String::as_str).collect::<Vec<_>>());
     let mut random = fastrand::Rng::with_seed(3);
     let (mut ended, mut lost, mut never) = (BTreeSet::new(), log.facts.clone(), Facts::default());
-    lost.challenges(Timestamp::MAX);
+    lost.conflicts(Timestamp::MAX);
     for record in &log.records {
         if random.u8(..5) == 0 || record.cites.iter().any(|seq| ended.contains(seq)) {
             ended.insert(record.seq);
@@ -106,7 +106,7 @@ fn a_table_that_loses_records_equals_one_that_never_had_them() {
             never.apply(record);
         }
     }
-    assert_eq!(lost.challenges(Timestamp::MAX), never.challenges(Timestamp::MAX));
+    assert_eq!(lost.conflicts(Timestamp::MAX), never.conflicts(Timestamp::MAX));
     assert!(lost == never);
 }
 

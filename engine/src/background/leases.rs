@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use mnemolog_wal::{Bucket, Head, Overdue, PartitionId};
+use mnemolog_wal::{Bucket, Head, OverdueMarker, PartitionId};
 
 use super::jobs::Job;
 use crate::base::{Next, Result, TimeSlice, unless_gone};
@@ -41,7 +41,7 @@ pub(super) struct LeaseScheduler(Instant);
 impl LeaseScheduler {
     /// To be called on the compaction thread.
     pub fn join() -> Self {
-        Bucket::let_this_thread_lag(LAG);
+        Bucket::set_thread_staleness(LAG);
         Self(Instant::now())
     }
 
@@ -76,7 +76,7 @@ pub(super) fn take_turn(logs: &Logs, slice: &TimeSlice) -> Result<bool> {
     if bucket.lease("sweep", SWEEP_EVERY)?.is_some() {
         storage.backend().sweep()?.into_iter().for_each(|finding| storage.warn(finding.message));
     }
-    let mut shards = BTreeMap::<u128, Vec<Overdue>>::new();
+    let mut shards = BTreeMap::<u128, Vec<OverdueMarker>>::new();
     for marker in bucket.overdue()? {
         shards.entry(marker.partition.0 % SHARDS).or_default().push(marker);
     }
@@ -90,7 +90,7 @@ pub(super) fn take_turn(logs: &Logs, slice: &TimeSlice) -> Result<bool> {
                 .ok()
                 .flatten()
                 .unwrap_or_default();
-            bucket.settle(marker, seen.as_ref(), next)?;
+            bucket.clear_overdue(marker, seen.as_ref(), next)?;
             worked = true;
         }
         lease.release()?;

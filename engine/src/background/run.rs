@@ -93,7 +93,7 @@ impl WorkerRun<'_> {
 
     fn empty_inbox(&mut self) -> Result<bool> {
         let backend = self.logs.storage().backend();
-        let markers = backend.marks(MarkerDir::Inbox)?;
+        let markers = backend.markers(MarkerDir::Inbox)?;
         for batch in markers.chunks(MARKER_BATCH) {
             if self.is_stopping() {
                 break;

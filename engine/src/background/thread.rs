@@ -165,7 +165,7 @@ impl Thread {
         self.logs
             .storage()
             .backend()
-            .marks(MarkerDir::Inbox)
+            .markers(MarkerDir::Inbox)
             .is_ok_and(|markers| !markers.is_empty())
     }
 

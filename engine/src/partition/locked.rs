@@ -115,7 +115,7 @@ impl Locked<'_> {
         &self,
         decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>,
     ) -> Option<(Head, Vec<wal::PendingRecord>)> {
-        let head = self.storage.backend().presumed_head(self.id())?;
+        let head = self.storage.backend().cached_head(self.id())?;
         let state = self.partition.at_least(&head)?;
         let reader = Reader::new(self.storage, self.user, &state);
         let mut txn = Txn::new(&reader);
@@ -133,8 +133,7 @@ impl Locked<'_> {
             ended.dedup();
             let ended: Vec<_> = ended.into_iter().map(|seq| wal::Seq(seq.0)).collect();
             if !ended.is_empty() {
-                self.storage
-                    .with_reserve(|| Ok(self.storage.backend().redact(&head, &ended)?))?;
+                self.storage.with_reserve(|| Ok(self.storage.backend().purge(&head, &ended)?))?;
             }
             Ok(!ended.is_empty())
         })?;

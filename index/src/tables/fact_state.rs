@@ -55,7 +55,7 @@ pub struct FactState {
     /// The trust of its best statement.
     pub trust: Trust,
     /// The confidence of its surest statement.
-    pub surest: f32,
+    pub max_confidence: f32,
     /// Its confidence, with the repeats counted in.
     pub confidence: f32,
 }
@@ -68,7 +68,7 @@ impl FactState {
             retracted: false,
             objections: Vec::new(),
             trust: first.trust,
-            surest: first.confidence,
+            max_confidence: first.confidence,
             confidence: first.confidence,
             statements: vec![first],
         }
@@ -82,7 +82,7 @@ impl FactState {
             FactChange::Repeated { fact, at, trust, confidence, .. } => {
                 self.from = self.from.min(at);
                 self.trust = self.trust.max(trust);
-                self.surest = self.surest.max(confidence);
+                self.max_confidence = self.max_confidence.max(confidence);
                 // Repeats are not independent evidence, so each takes only part of the doubt.
                 let raised = self.confidence + (1.0 - self.confidence) * confidence / 2.0;
                 self.confidence = raised.max(confidence);

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use mnemolog_events::{Entry, Event, FactChange, RecordKind, Seq, Timestamp};
 
-use super::{Challenges, FactRow};
+use super::{FactConflicts, FactRow};
 use crate::Table;
 
 /// The form in which subjects, attributes and values are compared: lower case, with each run of
@@ -42,9 +42,9 @@ pub struct Facts {
     /// The fact that each verdict is about.
     verdicts: BTreeMap<Seq, Seq>,
     /// The facts that have been superseded, retracted or disputed.
-    challenged: BTreeSet<Seq>,
+    ended_or_disputed: BTreeSet<Seq>,
     /// A cache of their effects once all have taken place. It is cleared when one of them changes.
-    challenges: OnceLock<Arc<Challenges>>,
+    conflicts: OnceLock<Arc<FactConflicts>>,
 }
 
 impl Facts {
@@ -111,24 +111,24 @@ impl Facts {
     }
 
     /// The facts that have been superseded, retracted or disputed.
-    pub fn challenged(&self) -> impl Iterator<Item = &FactRow> {
-        self.challenged.iter().filter_map(|&seq| self.get(seq))
+    pub fn ended_or_disputed(&self) -> impl Iterator<Item = &FactRow> {
+        self.ended_or_disputed.iter().filter_map(|&seq| self.get(seq))
     }
 
     /// What supersessions and disputes mean for recall at this time.
-    pub fn challenges(&self, at: Timestamp) -> Arc<Challenges> {
-        let last = self.challenges.get_or_init(|| Challenges::at(self, Timestamp::MAX).into());
-        if last.since <= Some(at) { Arc::clone(last) } else { Challenges::at(self, at).into() }
+    pub fn conflicts(&self, at: Timestamp) -> Arc<FactConflicts> {
+        let last = self.conflicts.get_or_init(|| FactConflicts::at(self, Timestamp::MAX).into());
+        if last.since <= Some(at) { Arc::clone(last) } else { FactConflicts::at(self, at).into() }
     }
 
     /// Inserts a row. A transaction copies rows into its own table, to change them apart from the
     /// view.
-    pub fn adopt(&mut self, row: FactRow) {
+    pub fn insert(&mut self, row: FactRow) {
         let seq = row.seq;
         self.lookups.extend(lookup_hashes(&row).map(|hash| (hash, seq)));
         self.verdicts.extend(row.verdicts().map(|(verdict, _)| (verdict, seq)));
         self.rows.insert(seq, Arc::new(row));
-        self.update_challenged(seq);
+        self.update_ended_or_disputed(seq);
     }
 
     fn find<'a>(&'a self, lookup: &Lookup<'_>) -> impl Iterator<Item = &'a FactRow> + use<'a> {
@@ -145,20 +145,20 @@ impl Facts {
         for (verdict, _) in row.verdicts() {
             self.verdicts.remove(&verdict);
         }
-        self.challenged.remove(&seq);
-        self.challenges.take();
+        self.ended_or_disputed.remove(&seq);
+        self.conflicts.take();
         Some(row)
     }
 
-    fn update_challenged(&mut self, seq: Seq) {
-        let challenged = self.get(seq).map(|row| &row.state).is_some_and(|state| {
+    fn update_ended_or_disputed(&mut self, seq: Seq) {
+        let ended_or_disputed = self.get(seq).map(|row| &row.state).is_some_and(|state| {
             state.until().is_some() || state.objections.iter().any(|it| it.open)
         });
-        if challenged {
-            self.challenged.insert(seq);
+        if ended_or_disputed {
+            self.ended_or_disputed.insert(seq);
         }
-        if challenged || self.challenged.remove(&seq) {
-            self.challenges.take();
+        if ended_or_disputed || self.ended_or_disputed.remove(&seq) {
+            self.conflicts.take();
         }
     }
 
@@ -172,7 +172,7 @@ impl Facts {
             let lookups = sources.chain(key.as_deref().map(Lookup::RepeatKey));
             self.lookups.extend(lookups.map(|lookup| (lookup.hashed(), seq)));
         }
-        self.update_challenged(seq);
+        self.update_ended_or_disputed(seq);
     }
 }
 
@@ -204,7 +204,7 @@ impl Table for Facts {
 
     fn apply(&mut self, entry: &Entry) {
         match &entry.event {
-            Some(Event::Fact(fact)) => self.adopt(FactRow::new(entry, fact)),
+            Some(Event::Fact(fact)) => self.insert(FactRow::new(entry, fact)),
             Some(Event::FactChange(change)) => self.apply_verdict(entry, change),
             _ => {}
         }
@@ -216,7 +216,7 @@ impl Table for Facts {
             && judged.is_some()
         {
             row.drop_verdict(seq);
-            self.adopt(row);
+            self.insert(row);
         }
         true
     }

@@ -6,16 +6,16 @@ mod rules;
 mod windows;
 
 pub use notes::{NoteRow, NoteTable};
-pub use reminders::{Lease, Occasion, ReminderRow, ReminderTable};
+pub use reminders::{Lease, Occurrence, ReminderRow, ReminderTable};
 pub use rules::{RuleRow, RuleTable};
 pub use windows::WindowTable;
 
-mod challenges;
+mod conflicts;
 mod fact_state;
 mod facts;
 mod progress;
 
-pub use challenges::Challenges;
+pub use conflicts::FactConflicts;
 pub use fact_state::{FactRow, FactState, Objection, Statement, Supersession};
 pub use facts::{Facts, fold_name};
-pub use progress::{Consolidated, Failures};
+pub use progress::{Failures, ProgressTable};

@@ -9,7 +9,7 @@ use crate::Table;
 
 /// Consolidation's progress, by sequence number.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Consolidated {
+pub struct ProgressTable {
     done: [RoaringBitmap; Stage::ALL.len()],
     failures: [BTreeMap<Seq, Failures>; Stage::ALL.len()],
     barred: RoaringBitmap,
@@ -24,7 +24,7 @@ pub struct Failures {
     pub last: Timestamp,
 }
 
-impl Consolidated {
+impl ProgressTable {
     /// Takes out of `episodes` those that the stage is done with, or may never read.
     pub fn keep_pending(&self, stage: Stage, episodes: &mut RoaringBitmap) {
         *episodes -= &self.done[stage as usize];
@@ -42,7 +42,7 @@ impl Consolidated {
     }
 }
 
-impl Table for Consolidated {
+impl Table for ProgressTable {
     const KINDS: &'static [RecordKind] = &[RecordKind::Progress, RecordKind::Tombstone];
 
     fn apply(&mut self, entry: &Entry) {

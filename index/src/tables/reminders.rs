@@ -15,9 +15,9 @@ use mnemolog_events::{
 
 use crate::Table;
 
-/// One occasion on which a reminder is due.
+/// One time that a reminder is due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Occasion {
+pub struct Occurrence {
     /// From when.
     pub at: Timestamp,
     /// The episode that brought it about.
@@ -33,7 +33,7 @@ pub struct Lease {
     pub since: Timestamp,
     /// When it runs out.
     pub until: Timestamp,
-    /// How many leases this occasion has had, this one included.
+    /// How many leases this occurrence has had, this one included.
     pub attempt: u32,
 }
 
@@ -44,16 +44,16 @@ pub struct ReminderRow {
     pub seq: Seq,
     /// What was stored.
     pub reminder: Arc<Reminder>,
-    /// The occasion that is to be delivered next.
-    pub due: Option<Occasion>,
-    /// The latest lease on that occasion, which may have run out.
+    /// The occurrence that is to be delivered next.
+    pub due: Option<Occurrence>,
+    /// The latest lease on that occurrence, which may have run out.
     pub lease: Option<Lease>,
     /// The record of the latest acknowledgement.
     pub acknowledged: Option<Seq>,
     /// Whether it will not be due again.
     pub done: bool,
     /// An event that came after the worker took it, and so is not covered by that delivery.
-    pub again: Option<Occasion>,
+    pub again: Option<Occurrence>,
 }
 
 impl ReminderRow {
@@ -84,7 +84,7 @@ impl ReminderRow {
         match *change {
             ReminderChange::Fired { cause, at, .. } if self.is_listening() => {
                 let slot = if self.due.is_none() { &mut self.due } else { &mut self.again };
-                *slot = Some(Occasion { at, cause });
+                *slot = Some(Occurrence { at, cause });
             }
             ReminderChange::Fired { .. } => {}
             // The episode that made it due may have been erased, and its firing too.
@@ -95,7 +95,7 @@ impl ReminderRow {
                 self.again = None;
             }
             ReminderChange::Acknowledged { next, .. } => {
-                self.due = next.map(|at| Occasion { at, cause: None }).or(self.again.take());
+                self.due = next.map(|at| Occurrence { at, cause: None }).or(self.again.take());
                 self.lease = None;
                 self.acknowledged = Some(seq);
                 let on_event =
@@ -134,12 +134,12 @@ impl ReminderTable {
     pub fn due(&self, now: Timestamp) -> Vec<&ReminderRow> {
         let mut due: Vec<_> =
             self.open().filter(|row| row.available(now).is_some_and(|from| from <= now)).collect();
-        due.sort_by_key(|row| row.due.map(|occasion| occasion.at));
+        due.sort_by_key(|row| row.due.map(|occurrence| occurrence.at));
         due
     }
 
     /// The first time at which a worker can take something. It may be past.
-    pub fn wake(&self, now: Timestamp) -> Option<Timestamp> {
+    pub fn next_available(&self, now: Timestamp) -> Option<Timestamp> {
         self.open().filter_map(|row| row.available(now)).min()
     }
 }
@@ -153,7 +153,7 @@ impl Table for ReminderTable {
                 let row = ReminderRow {
                     seq: entry.seq,
                     reminder: Arc::new(reminder.clone()),
-                    due: reminder.due.map(|at| Occasion { at, cause: None }),
+                    due: reminder.due.map(|at| Occurrence { at, cause: None }),
                     lease: None,
                     acknowledged: None,
                     done: false,

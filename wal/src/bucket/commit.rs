@@ -281,12 +281,12 @@ impl Bucket {
         })
     }
 
-    pub(super) fn redact_bodies(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
+    pub(super) fn purge_bodies(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
         let base = self.fetch_manifest(expected.partition)?;
         if base.manifest.head != *expected {
             return Err(Error::Stale);
         }
-        let records = segment::redactable(expected, records)?;
+        let records = segment::purgeable(expected, records)?;
         let log = self.snapshot(&base.manifest);
         let mut numbers =
             records.iter().map(|seq| log.segment_of(expected, *seq)).collect::<Result<Vec<_>>>()?;

@@ -15,7 +15,7 @@ const PAGE: usize = 1000;
 
 /// A marker whose time has come: some worker should check that partition's background work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Overdue {
+pub struct OverdueMarker {
     /// The partition.
     pub partition: PartitionId,
     due: i64,
@@ -62,10 +62,10 @@ impl Bucket {
     }
 
     /// The markers that have been due for longest.
-    pub fn overdue(&self) -> Result<Vec<Overdue>> {
+    pub fn overdue(&self) -> Result<Vec<OverdueMarker>> {
         let parse = |name: &String| {
             let (due, partition) = name.split_once('-')?;
-            Some(Overdue {
+            Some(OverdueMarker {
                 partition: partition.parse().ok()?,
                 due: i64::from_str_radix(due, 16).ok()?,
             })
@@ -77,12 +77,17 @@ impl Bucket {
     /// Removes a marker, and any uploads that dead workers left in its partition. `seen` is the
     /// head up to which the jobs have run, and `next` is when they next have work. If the log has
     /// changed since, or `seen` is `None`, a new marker is due after the handover time.
-    pub fn settle(&self, marker: &Overdue, seen: Option<&Head>, next: Option<i64>) -> Result<()> {
+    pub fn clear_overdue(
+        &self,
+        marker: &OverdueMarker,
+        seen: Option<&Head>,
+        next: Option<i64>,
+    ) -> Result<()> {
         self.options.check_writable()?;
         let id = marker.partition;
         let later = self.micros_after(self.tuning.handover).max(marker.due + 1);
-        let settle = || {
-            let settled = self.update(self.fetch_manifest(id)?, |manifest| {
+        let clear = || {
+            let updated = self.update(self.fetch_manifest(id)?, |manifest| {
                 let unsure = (seen != Some(&manifest.head)).then_some(later);
                 manifest.due =
                     next.map(|next| next.max(marker.due + 1)).into_iter().chain(unsure).min();
@@ -91,9 +96,9 @@ impl Bucket {
                     .due
                     .map_or(Ok(()), |due| self.client.put(&marker_name(id, due), Vec::new()))
             })?;
-            self.collect_garbage(&settled.manifest)
+            self.collect_garbage(&updated.manifest)
         };
-        match settle() {
+        match clear() {
             Ok(()) | Err(Error::Gone) => {}
             // Postponed, so that it does not block the markers that are due after it.
             Err(Error::Corrupt { .. }) => self.client.put(&marker_name(id, later), Vec::new())?,

@@ -21,7 +21,7 @@ use parking_lot::{Condvar, Mutex};
 use self::cache::Cache;
 use self::client::Client;
 pub use self::client::Service;
-pub use self::leases::{Lease, Overdue};
+pub use self::leases::{Lease, OverdueMarker};
 use crate::backend::Findings;
 use crate::cipher::Cipher;
 use crate::source::SegmentSource;
@@ -159,8 +159,8 @@ impl Backend for Bucket {
         &self.vault.identity
     }
 
-    fn is_locked(&self) -> bool {
-        self.vault.is_locked()
+    fn lacks_keys(&self) -> bool {
+        self.vault.lacks_keys()
     }
 
     fn find(&self, name: &str) -> Result<Option<PartitionId>> {
@@ -208,7 +208,7 @@ impl Backend for Bucket {
         Ok(self.manifest_within(partition, Duration::ZERO)?.manifest.head)
     }
 
-    fn presumed_head(&self, partition: PartitionId) -> Option<Head> {
+    fn cached_head(&self, partition: PartitionId) -> Option<Head> {
         self.cache.lock().head(partition).map(|(tagged, _)| tagged.manifest.head)
     }
 
@@ -234,9 +234,9 @@ impl Backend for Bucket {
         Ok(committed)
     }
 
-    fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
+    fn purge(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
         self.options.check_writable()?;
-        self.redact_bodies(expected, records)
+        self.purge_bodies(expected, records)
     }
 
     fn drop_partition(&self, partition: PartitionId, name: Option<&str>) -> Result<()> {
@@ -301,14 +301,14 @@ impl Backend for Bucket {
         Ok(())
     }
 
-    fn marks(&self, marker_dir: MarkerDir) -> Result<Vec<String>> {
+    fn markers(&self, marker_dir: MarkerDir) -> Result<Vec<String>> {
         match marker_dir {
             MarkerDir::Inbox => Ok(self.inbox.lock().iter().cloned().collect()),
             _ => self.client.list(marker_dir.folder()),
         }
     }
 
-    fn marks_up_to(&self, marker_dir: MarkerDir, last: &str) -> Result<Vec<String>> {
+    fn markers_up_to(&self, marker_dir: MarkerDir, last: &str) -> Result<Vec<String>> {
         match marker_dir {
             MarkerDir::Inbox => Ok(self.inbox.lock().range(..=last.to_owned()).cloned().collect()),
             _ => self.client.list_some(marker_dir.folder(), usize::MAX, Some(last)),

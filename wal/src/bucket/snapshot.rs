@@ -26,7 +26,7 @@ pub(super) struct Snapshot<'a> {
 
 impl Bucket {
     /// Lets this thread's reads use a cached head up to this old. It is for background work.
-    pub fn let_this_thread_lag(by: Duration) {
+    pub fn set_thread_staleness(by: Duration) {
         THREAD_STALENESS.set(by);
     }
 

@@ -181,8 +181,8 @@ impl Backend for Folder {
         &self.vault.identity
     }
 
-    fn is_locked(&self) -> bool {
-        self.vault.is_locked()
+    fn lacks_keys(&self) -> bool {
+        self.vault.lacks_keys()
     }
 
     fn find(&self, name: &str) -> Result<Option<PartitionId>> {
@@ -290,7 +290,7 @@ impl Backend for Folder {
         })
     }
 
-    fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
+    fn purge(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
         self.options.check_writable()?;
         let mut tried = false;
         reserve::with_reserve(|| {
@@ -300,7 +300,7 @@ impl Backend for Folder {
                 } else {
                     *expected
                 };
-                self.log(head.partition).redact(&head, records)
+                self.log(head.partition).purge(&head, records)
             })
         })
     }
@@ -362,7 +362,7 @@ impl Backend for Folder {
         self.fs().remove_file(&path).at(&path)
     }
 
-    fn marks(&self, marker_dir: MarkerDir) -> Result<Vec<String>> {
+    fn markers(&self, marker_dir: MarkerDir) -> Result<Vec<String>> {
         let mut labels = self.entries(&self.marker_path(marker_dir))?;
         labels.retain(|label| MarkerDir::label(label).is_ok());
         labels.sort_unstable();

@@ -1,4 +1,4 @@
-//! Changing segments that are already written: redaction and salvage.
+//! Changing segments that are already written: purging and salvage.
 
 use super::log::{HeadFile, Log};
 use crate::cipher::Cipher;
@@ -10,13 +10,13 @@ use crate::source::{SegmentSource, entries};
 use crate::{Error, Head, Result, Salvage, Seq, segment};
 
 impl Log<'_> {
-    pub fn redact(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
+    pub fn purge(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
         let mut head_file = self.open_head_at(expected)?;
-        let records = segment::redactable(expected, records)?;
+        let records = segment::purgeable(expected, records)?;
         self.remove(&self.temporary_path())?;
         let (mut end, mut rest) = (*expected, &records[..]);
         while let Some(&first) = rest.first() {
-            let reached = self.redact_segment(
+            let reached = self.purge_segment(
                 &mut head_file,
                 expected,
                 self.segment_of(expected, first)?,
@@ -32,7 +32,7 @@ impl Log<'_> {
     }
 
     /// Returns the head at the segment's end.
-    fn redact_segment(
+    fn purge_segment(
         &self,
         head_file: &mut HeadFile,
         head: &Head,

@@ -253,7 +253,7 @@ fn a_commit_that_cannot_be_confirmed_has_an_unknown_outcome_and_its_upload_is_sw
     clock.advance(Tuning::default().handover);
     let overdue = other.overdue().unwrap();
     assert_eq!(overdue.iter().map(|marker| marker.partition).collect::<Vec<_>>(), [id]);
-    other.settle(&overdue[0], Some(&head), None).unwrap();
+    other.clear_overdue(&overdue[0], Some(&head), None).unwrap();
 
     assert!(!place.holds("orphan"));
     assert_eq!((place.count("/inbox/"), other.head(id).unwrap()), (0, head));
@@ -267,9 +267,7 @@ fn a_commit_whose_upload_a_purge_swept_away_is_uploaded_again() {
     let (place, proxy) = (Prefix::new(), Proxy::start());
     let (store, other) = (place.through(&proxy), place.open());
     let id = store.with_lines("ana", 2);
-    before_head_write(&proxy, move || {
-        _ = other.change(id, |head| other.redact(head, &[])).unwrap()
-    });
+    before_head_write(&proxy, move || _ = other.change(id, |head| other.purge(head, &[])).unwrap());
     store.append(&store.head(id).unwrap(), vec![pending("late")]).unwrap();
     assert_eq!(place.open().texts(id).unwrap(), [&line(2), "late"]);
 }
@@ -283,7 +281,7 @@ fn a_purge_keeps_commits_that_land_during_it_and_outlasts_a_late_merge() {
     let (head, _) = store.commit(id, &[tombstone(&[Seq(6)])]).unwrap();
     let writer = Arc::clone(&other);
     before_head_write(&proxy, move || _ = writer.say(id, "meanwhile"));
-    store.redact(&head, &[Seq(6)]).unwrap();
+    store.purge(&head, &[Seq(6)]).unwrap();
 
     before_head_write(&proxy, move || _ = other.erase(id, &[Seq(2)]).unwrap());
     store.tidy(id).unwrap();

@@ -20,9 +20,9 @@ macro_rules! suite {
             bad_records_are_refused_and_change_nothing
             a_reader_catches_up_from_an_earlier_head
             writers_on_several_handles_lose_nothing
-            redaction_removes_bodies_and_keeps_the_chain
-            redaction_leaves_other_segments_and_their_indexes_alone
-            a_reader_that_races_redaction_never_sees_damage
+            a_purge_removes_bodies_and_keeps_the_chain
+            a_purge_leaves_other_segments_and_their_indexes_alone
+            a_reader_that_races_a_purge_never_sees_damage
             a_missing_body_that_nothing_ends_is_damage
             a_dropped_partition_leaves_nothing_and_its_name_starts_anew
             the_ledger_and_settings_start_empty_and_stay
@@ -105,7 +105,7 @@ pub fn an_append_on_an_old_head_is_stale(place: impl Place) {
     let old = store.head(id).unwrap();
     other.say(id, "first");
     assert!(matches!(store.append(&old, vec![pending("late")]), Err(Error::Stale)));
-    assert!(matches!(store.redact(&old, &[]), Err(Error::Stale)));
+    assert!(matches!(store.purge(&old, &[]), Err(Error::Stale)));
     assert_eq!(store.texts(id).unwrap(), ["first"]);
 }
 
@@ -119,7 +119,7 @@ pub fn bad_records_are_refused_and_change_nothing(place: impl Place) {
     }
     for seq in [0, 1, 4] {
         assert!(matches!(
-            store.change(id, |head| store.redact(head, &[Seq(seq)])),
+            store.change(id, |head| store.purge(head, &[Seq(seq)])),
             Err(Error::Invalid(_))
         ));
     }
@@ -167,7 +167,7 @@ pub fn writers_on_several_handles_lose_nothing(place: impl Place) {
     assert_eq!(place.open().texts(id).unwrap(), texts);
 }
 
-pub fn redaction_removes_bodies_and_keeps_the_chain(place: impl Place) {
+pub fn a_purge_removes_bodies_and_keeps_the_chain(place: impl Place) {
     let (store, other) = (place.open(), place.open());
     let id = store.with_lines("ana", 12);
     let to_erase = [2, 3, 8, 12].map(Seq);
@@ -175,7 +175,7 @@ pub fn redaction_removes_bodies_and_keeps_the_chain(place: impl Place) {
     let before = other.records_at(&old).unwrap();
     assert_eq!(place.holds(&line(8)), place.is_plain());
 
-    let head = store.change(id, |head| store.redact(head, &to_erase)).unwrap();
+    let head = store.change(id, |head| store.purge(head, &to_erase)).unwrap();
 
     assert_eq!((head.seq, head.chain), (old.seq, old.chain));
     assert!(to_erase.iter().all(|seq| !place.holds(&line(seq.0))));
@@ -187,13 +187,13 @@ pub fn redaction_removes_bodies_and_keeps_the_chain(place: impl Place) {
     assert!(matches!(other.read(&old, 1, None), Err(Error::Stale)));
     assert!(matches!(other.segments(&old), Err(Error::Stale)));
     assert!(matches!(other.fetch(&old, &places(&before[1..2])), Err(Error::Stale)));
-    let again = store.change(id, |head| store.redact(head, &to_erase)).unwrap();
+    let again = store.change(id, |head| store.purge(head, &to_erase)).unwrap();
     assert_eq!(store.segments(&again).unwrap().len(), head.segment as usize);
     assert_eq!(other.say(id, "more"), Seq(14));
     store.assert_intact(id);
 }
 
-pub fn redaction_leaves_other_segments_and_their_indexes_alone(place: impl Place) {
+pub fn a_purge_leaves_other_segments_and_their_indexes_alone(place: impl Place) {
     let store = place.open();
     let id = store.with_lines("ana", 16);
     let old = store.head(id).unwrap();
@@ -226,7 +226,7 @@ pub fn redaction_leaves_other_segments_and_their_indexes_alone(place: impl Place
     assert_eq!((index(&after[0]), store.usage(id).unwrap().index), (None, 0));
 }
 
-pub fn a_reader_that_races_redaction_never_sees_damage(place: impl Place) {
+pub fn a_reader_that_races_a_purge_never_sees_damage(place: impl Place) {
     let (store, reader) = (place.open(), place.open());
     let id = store.with_lines("ana", 14);
     let done = AtomicBool::new(false);
@@ -259,7 +259,7 @@ pub fn a_reader_that_races_redaction_never_sees_damage(place: impl Place) {
 pub fn a_missing_body_that_nothing_ends_is_damage(place: impl Place) {
     let store = place.open();
     let id = store.with_lines("ana", 4);
-    store.change(id, |head| store.redact(head, &[Seq(3)])).unwrap();
+    store.change(id, |head| store.purge(head, &[Seq(3)])).unwrap();
     let findings = store.verify(id).unwrap();
     assert!(
         findings.len() == 1
@@ -311,8 +311,8 @@ pub fn markers_are_shared_and_sorted(place: impl Place) {
     let (store, other) = (place.open(), place.open());
     ["b-2", "a-1", "c", "a-1"].iter().for_each(|label| store.mark(MarkerDir::Due, label).unwrap());
     ["c", "never"].iter().for_each(|label| other.unmark(MarkerDir::Due, label).unwrap());
-    assert_eq!(store.marks(MarkerDir::Due).unwrap(), ["a-1", "b-2"]);
-    assert_eq!(store.marks(MarkerDir::Inbox).unwrap(), [""; 0]);
+    assert_eq!(store.markers(MarkerDir::Due).unwrap(), ["a-1", "b-2"]);
+    assert_eq!(store.markers(MarkerDir::Inbox).unwrap(), [""; 0]);
     assert!(matches!(store.mark(MarkerDir::Due, "../FORMAT"), Err(Error::Invalid(_))));
 }
 
@@ -341,7 +341,7 @@ pub fn a_read_only_handle_changes_nothing(place: impl Place) {
     let attempts = [
         store.create("bo").map(drop),
         store.append(&head, vec![pending("x")]).map(drop),
-        store.redact(&head, &[Seq(2)]).map(drop),
+        store.purge(&head, &[Seq(2)]).map(drop),
         store.drop_partition(id, None),
         store.mark(MarkerDir::Inbox, "x"),
         store.sweep().map(drop),
@@ -387,7 +387,7 @@ pub fn a_copy_has_the_same_records_and_no_indexes(place: impl Place) {
     let copy = backup.open();
     assert_eq!((copied.partitions, copied.records), (2, 15));
     assert_eq!(
-        (copy.find("ana").unwrap(), copy.marks(MarkerDir::Due).unwrap()),
+        (copy.find("ana").unwrap(), copy.markers(MarkerDir::Due).unwrap()),
         (Some(ids[0]), vec!["soon".into()])
     );
     assert_eq!(copy.usage(ids[0]).unwrap().index, 0);

@@ -116,7 +116,7 @@ fn crash_a_purge(free: Option<u64>) {
     let store = open_simulated(&disk, 9).unwrap();
     let (head, _) = store.commit(id, &[tombstone(&to_erase)]).unwrap();
     store.publish_index(&head, &store.segments(&head).unwrap()[0], line(2).as_bytes()).unwrap();
-    let purge = |store: &Store| store.change(id, |head| store.redact(head, &to_erase)).map(drop);
+    let purge = |store: &Store| store.change(id, |head| store.purge(head, &to_erase)).map(drop);
     let traces = |fs: &SimFs| {
         to_erase
             .iter()

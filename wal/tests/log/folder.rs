@@ -118,7 +118,7 @@ fn a_purged_record_that_its_successor_ends_takes_under_70_bytes() {
             )
             .unwrap();
     }
-    store.change(id, |head| store.redact(head, &(2..202).map(Seq).collect::<Vec<_>>())).unwrap();
+    store.change(id, |head| store.purge(head, &(2..202).map(Seq).collect::<Vec<_>>())).unwrap();
     assert!(store.usage(id).unwrap().log < 200 * 70);
     store.assert_intact(id);
 }

@@ -139,7 +139,7 @@ impl BackendExt for Store {
 
     fn erase(&self, id: PartitionId, records: &[Seq]) -> Result<Head> {
         self.commit(id, &[tombstone(records)])?;
-        self.change(id, |head| self.redact(head, records))
+        self.change(id, |head| self.purge(head, records))
     }
 
     fn records_at(&self, head: &Head) -> Result<Vec<Record>> {

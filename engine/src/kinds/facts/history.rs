@@ -30,9 +30,9 @@ pub(crate) struct Visibility {
 pub(crate) fn visibility(reader: &Reader<'_>, filter: &Filter) -> Visibility {
     let table = reader.view.table::<Table>();
     let now = fact_time(reader, &table);
-    let challenges = table.challenges(now);
+    let conflicts = table.conflicts(now);
     let mut seen =
-        Visibility { hidden: challenges.ended.clone(), outdated: challenges.outdated.clone() };
+        Visibility { hidden: conflicts.ended.clone(), outdated: conflicts.outdated.clone() };
     if let Some(scope) = filter.scope.as_deref().filter(|_| !filter.all_scopes) {
         seen.hidden |= shadowed(&table, scope, now);
     }
@@ -54,8 +54,8 @@ pub(super) fn shadowed(table: &Table, scope: &str, at: Timestamp) -> RoaringBitm
 /// What speaks against a fact or an episode, and what it speaks against, while that is open.
 pub(crate) fn other_sides(reader: &Reader<'_>, memory: Seq) -> Result<Vec<Memory>> {
     let table = reader.view.table::<Table>();
-    let challenges = table.challenges(fact_time(reader, &table));
-    let mut sides = challenges.sides.get(&memory).cloned().unwrap_or_default();
+    let conflicts = table.conflicts(fact_time(reader, &table));
+    let mut sides = conflicts.sides.get(&memory).cloned().unwrap_or_default();
     sides.retain(|&seq| reader.view.is_live(seq) && !reader.is_expired(seq));
     reader.memories(&sides)
 }
@@ -77,7 +77,7 @@ pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> FactErasure {
     let slot = table.slot(root.subject(), &root.fact.attribute).filter(belongs);
     let mut history: BTreeSet<Seq> = slot.map(|row| row.seq).collect();
 
-    let links = table.challenged().filter_map(|row| Some((row.seq, row.state.end?.by?)));
+    let links = table.ended_or_disputed().filter_map(|row| Some((row.seq, row.state.end?.by?)));
     let links: Vec<_> = links.filter(|&(_, by)| !lost && table.get(by).is_some()).collect();
     while let Some(&(old, new)) =
         links.iter().find(|(old, new)| history.contains(old) != history.contains(new))
@@ -101,5 +101,5 @@ pub(crate) fn causes_of(reader: &Reader<'_>, facts: &RoaringBitmap) -> RoaringBi
 pub(crate) fn replaced_by(reader: &Reader<'_>, fact: Seq) -> Vec<Seq> {
     let table = reader.view.table::<Table>();
     let replaced = |row: &&FactRow| row.state.end.is_some_and(|end| end.by == Some(fact));
-    table.challenged().filter(replaced).map(|row| row.seq).collect()
+    table.ended_or_disputed().filter(replaced).map(|row| row.seq).collect()
 }

@@ -213,7 +213,7 @@ pub(crate) fn disputes(user: &UserLog<'_>) -> Result<Vec<Dispute>> {
             against.retain(|&seq| reader.view.is_live(seq) && !reader.is_expired(seq));
             Ok(Dispute { fact: reader.memory(row.seq)?, against: reader.memories(&against)? })
         };
-        table.challenged().filter(is_open).map(dispute).collect()
+        table.ended_or_disputed().filter(is_open).map(dispute).collect()
     })
 }
 

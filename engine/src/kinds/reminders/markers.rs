@@ -37,7 +37,7 @@ pub(super) fn mark(reader: &Reader<'_>, at: Option<Timestamp>) -> Result<()> {
 pub(crate) fn due(storage: &Storage) -> Result<Vec<(PartitionId, Vec<Timestamp>)>> {
     let now = storage.now();
     let labels =
-        storage.backend().marks_up_to(MarkerDir::Due, &label(PartitionId(u128::MAX), now))?;
+        storage.backend().markers_up_to(MarkerDir::Due, &label(PartitionId(u128::MAX), now))?;
     let (mut due, mut places) = (Vec::new(), HashMap::new());
     for (partition, at) in labels.iter().filter_map(|it| parse(it)) {
         let place = *places.entry(partition).or_insert(due.len());
@@ -65,7 +65,7 @@ pub(crate) fn refresh_due_marker(user: &UserLog<'_>) -> Result<()> {
 /// have found the marker before the commit that needed it, and removed it as stale.
 pub(crate) fn refresh_due_marker_if_near(user: &UserLog<'_>) -> Result<()> {
     user.read(|reader| {
-        let wake = reader.view.table::<ReminderTable>().wake(reader.now);
+        let wake = reader.view.table::<ReminderTable>().next_available(reader.now);
         mark(reader, wake.filter(|at| at.duration_since(reader.now).as_secs() < 60))
     })
 }
@@ -85,7 +85,7 @@ fn replace(user: &UserLog<'_>, times: &[Timestamp]) -> Result<()> {
     let replaced = user.locked(|locked| {
         let mark_next = || {
             locked.read(|reader| {
-                let wake = reader.view.table::<ReminderTable>().wake(reader.now);
+                let wake = reader.view.table::<ReminderTable>().next_available(reader.now);
                 mark(reader, wake).map(|()| wake.map(|at| label(locked.id(), at)))
             })
         };

@@ -74,7 +74,7 @@ impl Report {
     }
 
     fn name_users(mut self, storage: &Storage) -> Self {
-        if storage.backend().is_locked() {
+        if storage.backend().lacks_keys() {
             self.note(None, false, "with no keys, chains and checksums were checked, but not contents or the erasures of single memories");
         }
         for finding in &mut self.findings {
@@ -130,7 +130,7 @@ fn check_erasure(logs: &Logs, erasure: &Erasure, report: &mut Report, strict: bo
         }),
     };
     let is_done =
-        || match storage.backend().is_locked() {
+        || match storage.backend().lacks_keys() {
             // With no key there is no view, and only the erasure of a whole user shows.
             true => Ok(erasure.records.is_some()
                 || unless_gone(storage.recovered_head(partition))?.is_none()),
@@ -140,7 +140,7 @@ fn check_erasure(logs: &Logs, erasure: &Erasure, report: &mut Report, strict: bo
         return Ok(());
     }
     let id = &erasure.id;
-    if storage.backend().marks(MarkerDir::Erasing)?.contains(&erasure.marker()) {
+    if storage.backend().markers(MarkerDir::Erasing)?.contains(&erasure.marker()) {
         report.note(Some(partition), strict, format!("erasure {id} is not yet purged"));
     } else if !is_done()? {
         // Asked again, since it may have been finished between the two looks.
@@ -182,7 +182,7 @@ fn check_contents(storage: &Storage, partition: PartitionId) -> Result<Report> {
         (head, backend.segments(&head)?)
     };
     let mut report = Report { records: head.seq.0.into(), ..Report::default() };
-    if backend.is_locked() {
+    if backend.lacks_keys() {
         return Ok(report);
     }
     let mut links = Links::default();

@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 use mnemolog_compactor::{Shown, Turn, chat, validate};
 use mnemolog_events::{Event, Labels, Progress, RecordKind, Seq, Stage, SummaryForm, Timestamp};
 use mnemolog_index::Filter;
-use mnemolog_index::tables::{Consolidated, Failures};
+use mnemolog_index::tables::{Failures, ProgressTable};
 use mnemolog_inference::{ChatModel, ModelError};
 use roaring::RoaringBitmap;
 
@@ -92,7 +92,7 @@ impl<'a> Pass<'a> {
                 if stage != Stage::Model {
                     waiting -= queue::waiting(reader, Stage::Model);
                 }
-                let table = reader.view.table::<Consolidated>();
+                let table = reader.view.table::<ProgressTable>();
                 let Some((episodes, failures)) = least_failed(waiting, table.failures(stage))
                 else {
                     return Ok(None);

@@ -3,7 +3,7 @@
 use mnemolog_compactor::Turn;
 use mnemolog_events::{Event, Progress, RecordKind, Seq, Stage};
 use mnemolog_index::Filter;
-use mnemolog_index::tables::Consolidated;
+use mnemolog_index::tables::ProgressTable;
 use roaring::RoaringBitmap;
 
 use crate::base::Result;
@@ -14,7 +14,7 @@ const BATCH_BYTES: u64 = 1 << 20;
 
 pub(super) fn waiting(reader: &Reader<'_>, stage: Stage) -> RoaringBitmap {
     let mut episodes = reader.unexpired(RecordKind::Episode);
-    reader.view.table::<Consolidated>().keep_pending(stage, &mut episodes);
+    reader.view.table::<ProgressTable>().keep_pending(stage, &mut episodes);
     episodes
 }
 
@@ -55,7 +55,7 @@ pub(super) fn finish(txn: &mut Txn<'_>, stage: Stage, episodes: &RoaringBitmap) 
 }
 
 pub(super) fn is_barred(reader: &Reader<'_>, episode: Seq) -> bool {
-    reader.view.table::<Consolidated>().is_barred(episode)
+    reader.view.table::<ProgressTable>().is_barred(episode)
 }
 
 /// Those of some episodes that have exactly this scope.

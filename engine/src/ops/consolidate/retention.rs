@@ -7,7 +7,7 @@ use mnemolog_events::{
     Ending, Event, Kind, Memory, RecordKind, Seq, Stage, SummaryForm, Timestamp,
 };
 use mnemolog_index::Filter;
-use mnemolog_index::tables::Consolidated;
+use mnemolog_index::tables::ProgressTable;
 use roaring::RoaringBitmap;
 
 use super::{queue, summary_of};
@@ -82,7 +82,7 @@ fn due(reader: &Reader<'_>, policy: &Policy, days: i64) -> RoaringBitmap {
         old -= queue::waiting(reader, Stage::BuiltIn);
     }
     if reader.storage.config.chat.is_some() {
-        let table = reader.view.table::<Consolidated>();
+        let table = reader.view.table::<ProgressTable>();
         let given_up = [Stage::Model, Stage::Summary].into_iter().flat_map(|it| table.failures(it));
         let given_up = given_up.filter(|(_, it)| it.count >= MOST_FAILURES).map(|(seq, _)| seq.0);
         old -= (queue::waiting(reader, Stage::Model) | queue::waiting(reader, Stage::Summary))

@@ -163,7 +163,7 @@ pub(crate) fn receipts(user: &UserLog<'_>) -> Result<Vec<Receipt>> {
     let Some(partition) = user.partition()? else { return Ok(Vec::new()) };
     let storage = user.storage();
     let erasures = ledger::select(storage, |erasure| erasure.partition() == partition)?;
-    let unfinished = storage.backend().marks(MarkerDir::Erasing)?;
+    let unfinished = storage.backend().markers(MarkerDir::Erasing)?;
     Ok(erasures.iter().map(|it| Receipt::of(it, !unfinished.contains(&it.marker()))).collect())
 }
 

@@ -82,7 +82,7 @@ pub(super) fn finish(locked: &Locked<'_>) -> Result<()> {
     let storage = locked.storage;
     let prefix = format!("{}-", locked.id());
     let mut erasures = Vec::new();
-    for marker in storage.backend().marks(MarkerDir::Erasing)? {
+    for marker in storage.backend().markers(MarkerDir::Erasing)? {
         let Some(rest) = marker.strip_prefix(&prefix) else { continue };
         let (id, at) = rest.split_once('-').unwrap_or((rest, ""));
         let age = storage.now().as_microsecond().saturating_sub(at.parse().unwrap_or(0));
@@ -129,7 +129,7 @@ pub(crate) fn apply_ledger(logs: &Logs, chosen: impl Fn(PartitionId) -> bool) ->
 
 /// Finishes every unfinished erasure. One that fails does not hold up the others.
 pub(crate) fn finish_all(logs: &Logs) -> Result<()> {
-    let markers = logs.storage().backend().marks(MarkerDir::Erasing)?;
+    let markers = logs.storage().backend().markers(MarkerDir::Erasing)?;
     let partition = |marker: &String| marker.split_once('-')?.0.parse::<PartitionId>().ok();
     let mut partitions: Vec<_> = markers.iter().filter_map(partition).collect();
     partitions.dedup();

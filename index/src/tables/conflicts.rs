@@ -9,7 +9,7 @@ use super::Facts;
 
 /// The effects of supersessions and disputes at one time.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Challenges {
+pub struct FactConflicts {
     /// The facts that no longer hold.
     pub ended: RoaringBitmap,
     /// What those cite.
@@ -20,10 +20,10 @@ pub struct Challenges {
     pub(super) since: Option<Timestamp>,
 }
 
-impl Challenges {
+impl FactConflicts {
     pub(super) fn at(facts: &Facts, at: Timestamp) -> Self {
         let mut all = Self::default();
-        for row in facts.challenged() {
+        for row in facts.ended_or_disputed() {
             let state = &row.state;
             let times = state.objections.iter().map(|it| it.at).chain(state.until());
             all.since = all.since.max(times.max());
