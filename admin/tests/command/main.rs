@@ -13,5 +13,7 @@ mod kinds;
 mod manners;
 mod manual;
 mod recall;
+#[rustfmt::skip]
+mod released_api;
 mod shell;
 mod transfer;
