@@ -1,14 +1,16 @@
-//! What every command is given: the options, the output, and three ways to open the store.
+//! What every command is given: the options, the output, and the ways to open a session.
 
 use std::cell::RefCell;
 
-use mnemolog::{Builder, ErrorKind, Store, User};
+use mnemolog::{Builder, ErrorKind, Name, Store};
+use mnemolog_calls::{Call, Session, Upkeep};
 use tempfile::TempDir;
 
 use crate::failure::{Failure, Result};
 use crate::options::{OnMismatch, Options};
-use crate::output::{Output, tell};
+use crate::output::Output;
 use crate::progress;
+use crate::terminal::tell;
 
 pub struct App {
     pub options: Options,
@@ -26,29 +28,34 @@ impl App {
         self.options.builder(OnMismatch::Refuse)
     }
 
+    /// A session on the whole store, in the scope that `--scope` names.
+    pub fn session(&self, store: Store) -> Session {
+        Session::new(store).in_scope(self.options.scope.clone())
+    }
+
     /// The store, which is made if there is none. For commands that add to it.
-    pub fn store_to_write(&self) -> Result<Store> {
-        Ok(self.builder()?.open(self.options.store_path()?)?)
+    pub fn store_to_write(&self) -> Result<Session> {
+        Ok(self.session(self.builder()?.open(self.options.store_path()?)?))
     }
 
     /// The store, which must exist. For commands that check, change or copy what it holds.
-    pub fn existing_store(&self) -> Result<Store> {
-        Ok(self.builder()?.create(false).open(self.options.store_path()?)?)
+    pub fn existing_store(&self) -> Result<Session> {
+        Ok(self.session(self.builder()?.create(false).open(self.options.store_path()?)?))
     }
 
     /// Like `existing_store`, for commands that can do without an encrypted store's keys.
-    pub fn store_to_audit(&self) -> Result<Store> {
+    pub fn store_to_audit(&self) -> Result<Session> {
         let (builder, path) = (self.builder()?.create(false), self.options.store_path()?);
         match builder.clone().open(&path) {
             Err(error) if error.kind() == ErrorKind::Invalid && self.options.keyring.is_none() => {
-                Ok(builder.read_only(true).open(path)?)
+                Ok(self.session(builder.read_only(true).open(path)?))
             }
-            opened => Ok(opened?),
+            opened => Ok(self.session(opened?)),
         }
     }
 
     /// The store, or an empty one if there is none, since no memories yet is no error.
-    pub fn store_to_read(&self) -> Result<Store> {
+    pub fn store_to_read(&self) -> Result<Session> {
         if let Some(store) = self.store_if_any()? {
             return Ok(store);
         }
@@ -56,43 +63,55 @@ impl App {
         self.empty_store(Builder::no_embedder)
     }
 
-    pub fn store_if_any(&self) -> Result<Option<Store>> {
+    pub fn store_if_any(&self) -> Result<Option<Session>> {
         match self.builder()?.create(false).open(self.options.store_path()?) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            opened => Ok(Some(opened?)),
+            opened => Ok(Some(self.session(opened?))),
         }
     }
 
     /// A store that is removed when the command ends.
-    pub fn empty_store(&self, adjust: fn(Builder) -> Builder) -> Result<Store> {
+    pub fn empty_store(&self, adjust: fn(Builder) -> Builder) -> Result<Session> {
         let builder = adjust(self.options.builder_without_keys(OnMismatch::Refuse)?);
         let folder =
             tempfile::tempdir().map_err(|it| Failure::of_file(&std::env::temp_dir(), it))?;
         let store = builder.read_only(false).open(&folder)?;
         self.stand_ins.borrow_mut().push(folder);
-        Ok(store)
+        Ok(self.session(store))
     }
 
     /// The user that `--user` names.
-    pub fn user(&self, store: &Store) -> Result<User> {
-        Ok(store.user(self.options.user_id())?)
+    pub fn user(&self, store: &Session) -> Result<Session> {
+        Ok(store.for_user(self.options.user_id())?)
     }
 
-    /// Puts a query or a write in the scope that `--scope` names: `app.scoped(query, Query::scope)`.
-    pub fn scoped<T>(&self, value: T, set: impl FnOnce(T, String) -> T) -> T {
-        match &self.options.scope {
-            Some(scope) => set(value, scope.clone()),
-            None => value,
-        }
+    /// The user that `--user` names, or else the whole store.
+    pub fn user_or_store(&self, store: Session) -> Result<Session> {
+        if self.options.user.is_some() { self.user(&store) } else { Ok(store) }
+    }
+
+    /// A name in the scope that `--scope` names, as messages show it.
+    pub fn scoped_name(&self, name: &str) -> Name {
+        self.options.scope.iter().fold(Name::new(name), Name::scope)
+    }
+
+    /// Makes a call that adds to the user's memory, and returns that user with the reply.
+    ///
+    /// The call is checked before the store is opened, so that a refused write creates no store.
+    pub fn write<C: Call>(&self, call: C) -> Result<(Session, C::Reply)> {
+        call.validate()?;
+        let user = self.user(&self.store_to_write()?)?;
+        let reply = user.call(call)?;
+        Ok((user, reply))
     }
 }
 
 /// Does what the compaction thread would, after a write that has already succeeded.
-pub fn tidy_up(users: &[User]) {
+pub fn tidy_up(users: &[Session]) {
     let bar = progress::spinner("Consolidating");
     for user in users {
         // The store has warned of any failure, and a later command tries the job again.
-        let _ = user.upkeep();
+        let _ = user.call(Upkeep {});
     }
     bar.finish_and_clear();
 }

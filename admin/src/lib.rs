@@ -14,6 +14,7 @@ mod output;
 mod progress;
 mod searching;
 mod table;
+mod terminal;
 
 use std::ffi::OsString;
 
@@ -50,7 +51,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let CommandLine { command, options } = match CommandLine::try_parse_from(args) {
         Ok(line) => line,
         Err(usage) if usage.kind() == ErrorKind::MissingSubcommand => {
-            output::tell(CommandLine::command().render_help());
+            terminal::tell(CommandLine::command().render_help());
             return failure::WRONG_INPUT;
         }
         Err(usage) => {

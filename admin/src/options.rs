@@ -8,7 +8,7 @@ use mnemolog::models::{CrossEncoder, Endpoint, LocalEmbedder, OpenAiChat, OpenAi
 use mnemolog::{Builder, Key, Store};
 
 use crate::failure::{Failure, Result};
-use crate::output::tell;
+use crate::terminal::tell;
 use crate::{arguments, progress};
 
 const MODELS: &str = "Other models";

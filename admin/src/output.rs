@@ -1,4 +1,4 @@
-//! Results on standard output, messages on standard error, and text made safe for a terminal.
+//! Results on standard output, as JSON or in words.
 
 use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::failure::Result;
 use crate::table::{self, Screen};
+use crate::terminal::{escaped, inert};
 
 pub struct Output {
     pub json: bool,
@@ -77,30 +78,6 @@ impl Output {
 pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     let json = serde_json::to_string(value)?;
     writeln!(out, "{}", escaped(&json, |c| format!("\\u{:04x}", u32::from(c))))
-}
-
-/// Prints a message for whoever runs the command.
-pub fn tell(message: impl Display) {
-    let lines: Vec<_> = message.to_string().split('\n').map(inert).collect();
-    // With standard error closed there is nowhere left to complain.
-    crate::progress::around(|| drop(writeln!(io::stderr(), "{}", lines.join("\n"))));
-}
-
-/// Spells out what a terminal would obey: control characters, and marks that reorder a line.
-pub fn inert(text: &str) -> String {
-    escaped(text, |c| c.escape_default().to_string())
-}
-
-fn escaped(text: &str, spell: impl Fn(char) -> String) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            safe += &spell(c);
-        } else {
-            safe.push(c);
-        }
-    }
-    safe
 }
 
 /// A memory's id, time, what it is, and its text.

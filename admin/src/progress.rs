@@ -1,15 +1,12 @@
 //! Progress bars. They are drawn on standard error, and only if that is a terminal.
 
 use std::io::{IsTerminal, stderr};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::output::tell;
-
-/// A download can start under an import's bar, and a warning under either.
-static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+use crate::terminal::{BARS, tell};
 
 fn start(message: &str, template: &str, total: Option<u64>) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
@@ -51,9 +48,4 @@ pub fn download() -> impl Fn(u64, u64) + Send + Sync {
             bar.finish_and_clear();
         }
     }
-}
-
-/// Prints without tearing a bar.
-pub fn around(print: impl FnOnce()) {
-    BARS.suspend(print);
 }

@@ -1,8 +1,11 @@
 //! What `recall` and `eval` share: the options of a search, and files of questions.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use mnemolog::{Hit, Kind, Query, Ranking, Role, Signal, Store, Timestamp};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use mnemolog::{Hit, Kind, Role, Signal, Timestamp};
+use mnemolog_calls::{Filters, Preset, Recall, RecallMany, Session, UserRecall, Vector};
 use mnemolog_events::limits;
 use serde::Deserialize;
 use serde_json::Value;
@@ -56,7 +59,7 @@ pub struct SearchOptions {
     #[arg(long, value_name = "X")]
     floor: Option<f32>,
     /// How to rank
-    #[arg(long, value_name = "PRESET", value_enum, default_value_t = Preset::Default)]
+    #[arg(long, value_name = "PRESET", value_parser = preset(), default_value = Preset::ALL[0].name)]
     ranking: Preset,
     /// The weight of a signal that --explain names, such as recency=0.5; may be repeated
     #[arg(long = "weight", value_name = "SIGNAL=X", value_parser = weight)]
@@ -66,14 +69,16 @@ pub struct SearchOptions {
     exact: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Preset {
-    /// By relevance; recency, importance and trust break ties
-    Default,
-    /// Relevance, recency and importance count equally
-    Balanced,
-    /// By cosine alone
-    VectorsOnly,
+/// Takes a preset's name with `-` in place of `_`, as flags are written.
+fn preset() -> impl TypedValueParser<Value = Preset> {
+    // clap keeps names for the life of the program.
+    static NAMES: LazyLock<Vec<String>> =
+        LazyLock::new(|| Preset::ALL.map(|it| it.name.replace('_', "-")).into());
+    let values = NAMES
+        .iter()
+        .zip(Preset::ALL)
+        .map(|(name, it)| PossibleValue::new(name.as_str()).help(it.about));
+    PossibleValuesParser::new(values).try_map(|name| Preset::try_from(name.replace('-', "_")))
 }
 
 fn weight(text: &str) -> Result<(Signal, f32), String> {
@@ -119,43 +124,49 @@ pub fn read_questions<T>(
 }
 
 impl SearchOptions {
-    pub fn query(&self, text: &str, app: &App) -> Query {
-        let preset = match self.ranking {
-            Preset::Default => Ranking::default(),
-            Preset::Balanced => Ranking::balanced(),
-            Preset::VectorsOnly => Ranking::vectors_only(),
-        };
-        let ranking = self.weights.iter().fold(preset, |it, &(signal, x)| it.weight(signal, x));
-        let query = app.scoped(Query::new(text).limit(self.limit).ranking(ranking), Query::scope);
-        let query = self.kind.iter().copied().fold(query, Query::kind);
-        let query = self.since.into_iter().fold(query, Query::since);
-        let query = self.until.into_iter().fold(query, Query::until);
-        let query = self.session.iter().fold(query, Query::session);
-        let query = self.role.into_iter().fold(query, Query::role);
-        let query = self.speaker.iter().fold(query, Query::speaker);
-        let query = self.task.iter().fold(query, Query::task);
-        let query = self.outcome.iter().fold(query, Query::outcome);
-        let query = self.shared.iter().fold(query, Query::shared);
-        let query = self.floor.into_iter().fold(query, Query::floor);
-        let query = if self.all_scopes { query.all_scopes() } else { query };
-        let query = if self.exact { query.exact() } else { query };
-        self.fields.iter().fold(query, |query, (name, value)| query.metadata(name, value.clone()))
+    pub fn recall(&self, query: String) -> Recall {
+        Recall {
+            query,
+            limit: Some(self.limit),
+            floor: self.floor,
+            shared: self.shared.clone(),
+            ranking: Some(self.ranking),
+            weights: self.weights.iter().map(|&(signal, x)| (signal.to_string(), x)).collect(),
+            exact: self.exact,
+            filters: Filters {
+                kind: self.kind.clone(),
+                since: self.since,
+                until: self.until,
+                session: self.session.clone(),
+                role: self.role,
+                speaker: self.speaker.clone(),
+                task: self.task.clone(),
+                outcome: self.outcome.clone(),
+                scope: None,
+                all_scopes: self.all_scopes,
+                metadata: self.fields.clone(),
+            },
+            ..Recall::default()
+        }
     }
 
-    /// Calls `take` with each question's hits, in order. `adjust` has the last word on a query.
+    /// Calls `take` with each question's hits, in order. `adjust` can change each query first.
     pub fn answer<T>(
         &self,
         questions: &[(Question, T)],
-        (store, app): (&Store, &App),
-        adjust: impl Fn(Query) -> Query,
+        (store, app): (&Session, &App),
+        adjust: impl Fn(&mut Recall),
         mut take: impl FnMut(&Question, &T, Vec<Hit>) -> Result,
     ) -> Result {
         for batch in questions.chunks(BATCH) {
             let queries = batch.iter().map(|(question, _)| {
-                let query = adjust(self.query(&question.query, app));
-                (question.user(app), question.vector.iter().cloned().fold(query, Query::vector))
+                let mut recall = self.recall(question.query.clone());
+                recall.vector = question.vector.clone().map(Vector);
+                adjust(&mut recall);
+                UserRecall { user: question.user(app).into(), recall }
             });
-            for ((question, extra), hits) in batch.iter().zip(store.recall_all(queries)?) {
+            let found = store.call(RecallMany { queries: queries.collect() })?;
+            for ((question, extra), hits) in batch.iter().zip(found) {
                 take(question, extra, hits)?;
             }
         }

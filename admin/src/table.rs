@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::output::inert;
+use crate::terminal::inert;
 
 const GAP: usize = 2;
 /// A longer cell pushes its own row out of line, and not every row.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Reminders:
     """The part of `User` that keeps reminders."""
 
-    _native: _native.User
+    _native: _native.Session
 
     def remind(
         self,
@@ -32,30 +32,38 @@ class Reminders:
     ) -> Reminder:
         """Sets a reminder with one trigger: a time, a `cron` schedule in a `zone` (UTC by
         default), a signal, or a matching episode. The last two fire once, unless `repeating`."""
-        when = {"at": at, "cron": cron, "zone": zone}
-        upon = {"on_signal": on_signal, "on_episode": on_episode, "repeating": repeating}
-        return Reminder(self._native.remind({"text": text, **when, **upon, **labels}))
+        reminder = self._native.remind(
+            text=text,
+            at=at,
+            cron=cron,
+            zone=zone,
+            on_signal=on_signal,
+            on_episode=on_episode,
+            repeating=repeating,
+            **labels,
+        )
+        return Reminder(reminder)
 
     def reminders(self, *, scope: str | None = None) -> list[Reminder]:
         """The reminders that are not done."""
-        return list(map(Reminder, self._native.reminders(scope)))
+        return list(map(Reminder, self._native.reminders(scope=scope)))
 
     def due_reminders(self, *, scope: str | None = None) -> list[Reminder]:
         """The reminders that are due. This takes none of them."""
-        return list(map(Reminder, self._native.due_reminders(scope)))
+        return list(map(Reminder, self._native.due_reminders(scope=scope)))
 
     def cancel_reminder(self, reminder: Id) -> None:
         """Cancels a reminder."""
-        self._native.cancel_reminder({"reminder": reminder})
+        self._native.cancel_reminder(reminder=reminder)
 
     def signal(self, name: str, *, scope: str | None = None) -> int:
         """Makes the reminders that wait for this signal due, and says how many there are."""
-        return self._native.signal({"name": name, "scope": scope})
+        return self._native.signal(name=name, scope=scope)
 
     def take_reminders(self, *, lease: Seconds = 60, limit: int = 100) -> list[Delivery]:
         """Takes due reminders. Nobody else gets them until the lease runs out."""
-        return list(map(Delivery, self._native.take_reminders({"lease": lease, "limit": limit})))
+        return list(map(Delivery, self._native.take_reminders(lease=lease, limit=limit)))
 
     def acknowledge(self, delivery: Id) -> None:
         """Says that the work of a delivery, or of a due reminder, is done."""
-        self._native.acknowledge({"delivery": delivery})
+        self._native.acknowledge(delivery=delivery)

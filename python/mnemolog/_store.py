@@ -125,7 +125,7 @@ class Store:
 
     def users(self, prefix: str = "") -> list[str]:
         """The ids of the users that start with `prefix`, in order."""
-        return self._native.users(prefix)
+        return self._native.users(prefix=prefix)
 
     def recall_many(
         self,
@@ -135,16 +135,20 @@ class Store:
         **options: Unpack[RecallOptions],
     ) -> list[list[Hit]]:
         """Recalls for many pairs of a user's id and a query, on every core, in order."""
-        asked = [(user, {"query": query, "limit": limit, **options}) for user, query in queries]
-        return [list(map(Hit._of, hits)) for hits in self._native.recall_all(asked)]
+        asked = [
+            {"user": user, "recall": {"query": query, "limit": limit, **options}}
+            for user, query in queries
+        ]
+        return [list(map(Hit._of, hits)) for hits in self._native.recall_many(queries=asked)]
 
     def forget_users(self, prefix: str) -> dict[str, Receipt]:
         """Erases every user whose id starts with `prefix`, such as a tenant's `acme:`."""
-        return {user: Receipt(receipt) for user, receipt in self._native.forget_users(prefix)}
+        erased = self._native.forget_users(prefix=prefix)
+        return {it["user"]: Receipt(it["receipt"]) for it in erased}
 
     def take_reminders(self, *, lease: Seconds = 60, limit: int = 100) -> list[Delivery]:
         """Takes due reminders of any user. Acknowledge each one before its lease runs out."""
-        return list(map(Delivery, self._native.take_reminders({"lease": lease, "limit": limit})))
+        return list(map(Delivery, self._native.take_reminders(lease=lease, limit=limit)))
 
     def on_reminder(
         self, handler: Callable[[Delivery], object], *, lease: Seconds = 60
@@ -172,11 +176,17 @@ class Store:
 
         All is checked before anything is stored, and importing again adds only what is new.
         """
-        given = {"user": user, "scope": scope, "date_order": date_order, "encoding": encoding}
+        load = partial(
+            self._native.import_memories,
+            user=user,
+            scope=scope,
+            date_order=date_order,
+            encoding=encoding,
+        )
         if isinstance(source, str | os.PathLike):
-            return Imported(self._native.import_memories({**given, "path": source}))
-        records = (it.to_dict() if isinstance(it, Memory) else it for it in source)
-        return Imported(self._native.import_memories({**given, "records": records}))
+            return Imported(load(path=source))
+        reply = load(records=(it.to_dict() if isinstance(it, Memory) else it for it in source))
+        return Imported(reply)
 
     def consolidate(self) -> Consolidation:
         """Consolidates what is pending now, for every user."""
@@ -191,7 +201,7 @@ class Store:
         policy = self.policy()
         if unknown := changes.keys() - policy.keys():
             raise TypeError(f"the policy has no {min(unknown)}; it has {', '.join(policy)}")
-        self._native.set_policy({"policy": policy | changes})
+        self._native.set_policy(policy=policy | changes)
 
     def upkeep(self) -> None:
         """Does now, for every user, all that the compaction thread would."""
@@ -204,12 +214,12 @@ class Store:
     def verify(self, *, anchor: Mapping[str, Any] | None = None) -> Report:
         """Checks every log, and that each has only grown since `anchor`. Damage is in the report,
         which is then false."""
-        return Report(self._native.verify({"anchor": anchor}))
+        return Report(self._native.verify(anchor=anchor))
 
     def verify_receipt(self, receipt: Id) -> Report:
         """Checks that the ledger holds this erasure, and that what it names is gone."""
         id = receipt if isinstance(receipt, str) else receipt.id
-        return Report(self._native.verify_receipt(id))
+        return Report(self._native.verify_receipt(receipt=id))
 
     def anchor(self) -> dict[str, Any]:
         """The heads of all logs, as JSON. Keep it where the store's writers cannot change it."""
@@ -225,7 +235,7 @@ class Store:
 
     def backup(self, to: Path) -> Copied:
         """Copies the store to a new place, checking every record. Writers can go on meanwhile."""
-        return Copied(self._native.backup(_location(to)))
+        return Copied(self._native.backup(to=_location(to)))
 
     def ledger(self) -> bytes:
         """The ledger of erasures, for a later `restore`. It holds no text and no user's id."""

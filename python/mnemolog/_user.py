@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _native
@@ -50,7 +50,7 @@ class User(Facts, Notes, Rules, Reminders):
     refused, so that work under way cannot bring them back. A new handle starts a new memory.
     """
 
-    def __init__(self, store: Store, id: str, native: _native.User, past: Time | None = None):
+    def __init__(self, store: Store, id: str, native: _native.Session, past: Time | None = None):
         self.store = store
         self.id = id
         self._native = native
@@ -67,8 +67,9 @@ class User(Facts, Notes, Rules, Reminders):
         **details: Unpack[EpisodeDetails],
     ) -> str:
         """Stores a message or a run, and returns its id. It is on disk when this returns."""
-        given = {"text": text, "role": role, "session": session, "at": at, "vector": vector}
-        return self._native.remember({**given, **details})
+        return self._native.remember(
+            text=text, role=role, session=session, at=at, vector=vector, **details
+        )
 
     def remember_many(
         self, episodes: Iterable[str | NewEpisode], *, vectors: Iterable[Vector] | None = None
@@ -77,13 +78,13 @@ class User(Facts, Notes, Rules, Reminders):
 
         Each is a text, or a dict of the arguments of `remember`. `vectors` has a row for each.
         """
-        given: Iterable[object] = episodes
+        given: Iterable[str | Mapping[str, Any]] = episodes
         if vectors is not None:
             given = [
                 {**({"text": episode} if isinstance(episode, str) else episode), "vector": vector}
                 for episode, vector in zip(episodes, vectors, strict=True)
             ]
-        return self._native.remember_all({"episodes": given})
+        return self._native.remember_many(episodes=given)
 
     def recall(
         self,
@@ -94,8 +95,8 @@ class User(Facts, Notes, Rules, Reminders):
         **options: Unpack[RecallOptions],
     ) -> list[Hit]:
         """The memories that best answer a query, best first. It writes nothing."""
-        given = {"query": query, "limit": limit, "vector": vector, **options}
-        return list(map(Hit._of, self._native.recall(given)))
+        found = self._native.recall(query=query, limit=limit, vector=vector, **options)
+        return list(map(Hit._of, found))
 
     def context(
         self,
@@ -106,29 +107,39 @@ class User(Facts, Notes, Rules, Reminders):
         scope: str | None = None,
         shared: str | Iterable[str] = (),
         vector: Vector | None = None,
+        floor: float | None = None,
         fold: bool = True,
     ) -> Prompt:
         """A prompt of at most `budget` tokens: rules, profile, due reminders, pinned notes, what
         answers the query, and the session's summary and latest turns.
 
-        `shared` names other users whose rules, facts and documents are added. Without `fold`,
-        turns that overflow the session's window are left out, and nothing is written.
+        `shared` names other users whose rules, facts and documents are added. `floor` leaves out
+        recalled memories whose relevance is below it. Without `fold`, turns that overflow the
+        session's window are left out, and nothing is written.
         """
-        given = {"query": query, "budget": budget, "session": session, "scope": scope}
-        more = {"shared": shared, "vector": vector, "without_folding": not fold}
-        return Prompt(self._native.context({**given, **more}))
+        prompt = self._native.context(
+            query=query,
+            budget=budget,
+            session=session,
+            scope=scope,
+            shared=shared,
+            vector=vector,
+            floor=floor,
+            without_folding=not fold,
+        )
+        return Prompt(prompt)
 
     def window(self, session: str, budget: int, *, scope: str | None = None) -> Window:
         """A session's running summary and latest turns. If full, its older turns are folded."""
-        return Window(self._native.window({"name": session, "budget": budget, "scope": scope}))
+        return Window(self._native.window(name=session, budget=budget, scope=scope))
 
     def get(self, id: Id) -> Memory:
         """The memory with this id. One that is erased or expired raises `NotFoundError`."""
-        return Memory._of(self._native.get({"id": id}))
+        return Memory._of(self._native.get(id=id))
 
     def get_by_key(self, key: str) -> Memory | None:
         """The memory that was written with this key, if there is one."""
-        found = self._native.get_by_key(key)
+        found = self._native.get_by_key(key=key)
         return None if found is None else Memory._of(found)
 
     def memories(
@@ -140,8 +151,10 @@ class User(Facts, Notes, Rules, Reminders):
         **filters: Unpack[Filters],
     ) -> list[Memory]:
         """One page of memories, in order of time. `after` is the last of the page before."""
-        given = {"limit": limit, "newest_first": newest_first, "after": after, **filters}
-        return list(map(Memory._of, self._native.memories(given)))
+        found = self._native.memories(
+            limit=limit, newest_first=newest_first, after=after, **filters
+        )
+        return list(map(Memory._of, found))
 
     def episodes(
         self,
@@ -152,12 +165,13 @@ class User(Facts, Notes, Rules, Reminders):
         **filters: Unpack[EpisodeFilters],
     ) -> list[Episode]:
         """One page of episodes, in order of time."""
-        given = {"limit": limit, "newest_first": newest_first, "after": after, **filters}
-        return list(map(Episode, self._native.memories({**given, "kind": "episode"})))
+        given: dict[str, Any] = {**filters, "kind": "episode"}
+        page = self._native.memories(limit=limit, newest_first=newest_first, after=after, **given)
+        return list(map(Episode, page))
 
     def mark_used(self, memories: Id | Iterable[Id]) -> None:
         """Makes these memories' recency count from now. Recall itself writes nothing."""
-        self._native.mark_used({"memories": memories})
+        self._native.mark_used(memories=memories)
 
     def forget(
         self,
@@ -171,14 +185,13 @@ class User(Facts, Notes, Rules, Reminders):
 
         With `defer_purge` it returns once no read can see them, before their bytes are gone.
         """
-        given = {"memories": memories, "defer_purge": defer_purge, **target}
-        return Receipt(self._native.forget(given))
+        return Receipt(self._native.forget(memories=memories, defer_purge=defer_purge, **target))
 
     def preview(
         self, memories: Id | Iterable[Id] | None = None, **target: Unpack[Target]
     ) -> Preview:
         """What `forget` would take. It changes nothing."""
-        return Preview(self._native.preview({"memories": memories, **target}))
+        return Preview(self._native.preview(memories=memories, **target))
 
     def receipts(self) -> list[Receipt]:
         """The receipts for what was erased of this user, oldest first."""
@@ -186,7 +199,7 @@ class User(Facts, Notes, Rules, Reminders):
 
     def why(self, memory: Id) -> Provenance:
         """Where a memory came from, as a tree."""
-        return Provenance(self._native.why({"memory": memory}))
+        return Provenance(self._native.why(memory=memory))
 
     def as_of(self, recorded: Time) -> User:
         """A read-only handle on this memory as it stood at a time, less what is gone since."""
@@ -215,7 +228,7 @@ class User(Facts, Notes, Rules, Reminders):
 
     def salvage(self) -> Salvaged:
         """Rewrites a damaged log with all that can be read of it. Copy the store's folder first."""
-        return Salvaged(self._native.salvage())
+        return Salvaged(self._native.salvage()[0])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.store, self.id, self._past)

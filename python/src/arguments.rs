@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mnemolog::{Id, Kind, Metadata, Role, RuleForm, Timestamp, Trust};
+use mnemolog_calls::Vector;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -13,7 +14,6 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{
     PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMemoryView, PyString, PyTuple, PyType,
 };
-use serde::de::DeserializeOwned;
 use serde_json::{Number, Value};
 
 use crate::call::invalid;
@@ -25,9 +25,7 @@ pub trait Argument: Sized {
     fn read(value: &Bound<'_, PyAny>) -> PyResult<Self>;
 }
 
-/// A call's arguments, by name. `None` stands for one that was not given.
-///
-/// They are few, and most lookups miss, so a list is much quicker than a dict.
+/// The options of a store or a model, by name. `None` stands for one that was not given.
 pub struct Arguments<'py> {
     py: Python<'py>,
     unused: RefCell<Vec<(PyBackedStr, Bound<'py, PyAny>)>>,
@@ -85,21 +83,16 @@ impl<'py> Arguments<'py> {
     }
 }
 
-/// Calls a builder's method for each argument of that name: `name: Type` passes it, `name[Type]`
-/// passes each of one or several, and a bare `name` is a flag.
+/// Calls a builder's method for each argument of that name: `name: Type` passes it, and a
+/// bare `name` is a flag.
 macro_rules! apply {
-    ($arguments:ident => $builder:expr; $($name:ident $(: $one:ty)? $([$each:ty])?),* $(,)?) => {{
+    ($arguments:ident => $builder:expr; $($name:ident $(: $one:ty)?),* $(,)?) => {{
         let mut builder = $builder;
-        $(apply!(@ $arguments, builder, $name $(: $one)? $([$each])?);)*
+        $(apply!(@ $arguments, builder, $name $(: $one)?);)*
         builder
     }};
     (@ $arguments:ident, $builder:ident, $name:ident: $type:ty) => {
         if let Some(value) = $arguments.take::<$type>(stringify!($name))? {
-            $builder = $builder.$name(value);
-        }
-    };
-    (@ $arguments:ident, $builder:ident, $name:ident [$type:ty]) => {
-        for value in $arguments.or_default::<Vec<$type>>(stringify!($name))? {
             $builder = $builder.$name(value);
         }
     };
@@ -111,7 +104,8 @@ macro_rules! apply {
 }
 pub(crate) use apply;
 
-fn named(py: Python<'_>, name: &str, error: PyErr) -> PyErr {
+/// Puts an argument's name before the message of an error in reading it.
+pub fn named(py: Python<'_>, name: &str, error: PyErr) -> PyErr {
     if error.is_instance_of::<PyTypeError>(py) {
         PyTypeError::new_err(format!("{name}: {}", error.value(py)))
     } else if error.is_instance_of::<PyValueError>(py)
@@ -123,7 +117,7 @@ fn named(py: Python<'_>, name: &str, error: PyErr) -> PyErr {
     }
 }
 
-fn expected(what: &str, value: &Bound<'_, PyAny>) -> PyErr {
+pub fn expected(what: &str, value: &Bound<'_, PyAny>) -> PyErr {
     match value.get_type().name() {
         Ok(found) => PyTypeError::new_err(format!("expected {what}, not {found}")),
         Err(error) => error,
@@ -231,20 +225,25 @@ impl Argument for Duration {
     }
 }
 
-/// Any iterable, or one item by itself.
 impl<T: Argument> Argument for Vec<T> {
     fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let is_item = value.is_instance_of::<PyString>() || value.is_instance_of::<PyDict>();
-        match value.try_iter() {
-            Ok(items) if !is_item => items.map(|item| T::read(&item?)).collect(),
-            _ => Ok(vec![T::read(value)?]),
-        }
+        each(value, T::read)
     }
 }
 
-/// An embedding. An array of `float32` is copied whole, with no Python object for each value.
-pub struct Vector(pub Vec<f32>);
+/// Reads each item of an iterable, or else the value as the only item.
+pub fn each<T>(
+    value: &Bound<'_, PyAny>,
+    mut read: impl FnMut(&Bound<'_, PyAny>) -> PyResult<T>,
+) -> PyResult<Vec<T>> {
+    let is_item = value.is_instance_of::<PyString>() || value.is_instance_of::<PyDict>();
+    match value.try_iter() {
+        Ok(items) if !is_item => items.map(|item| read(&item?)).collect(),
+        _ => Ok(vec![read(value)?]),
+    }
+}
 
+/// An array of `float32` is copied whole, with no Python object for each value.
 impl Argument for Vector {
     fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
         let py = value.py();
@@ -263,12 +262,6 @@ impl Argument for Vector {
     }
 }
 
-impl From<Vector> for Vec<f32> {
-    fn from(vector: Vector) -> Self {
-        vector.0
-    }
-}
-
 impl Argument for Value {
     fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
         json(value, 0)
@@ -281,24 +274,6 @@ impl Argument for Metadata {
             Value::Object(fields) => Ok(fields),
             _ => Err(expected("a dict", value)),
         }
-    }
-}
-
-/// One of the engine's types, written as its JSON.
-pub struct Parsed<T>(pub T);
-
-impl<T: DeserializeOwned> Argument for Parsed<T> {
-    fn read(value: &Bound<'_, PyAny>) -> PyResult<Self> {
-        serde_json::from_value(json(value, 0)?).map(Self).map_err(|error| {
-            // serde quotes a string that it did not expect.
-            let message = error.to_string();
-            match (message.find('"'), message.rfind('"')) {
-                (Some(start), Some(end)) => {
-                    invalid([&message[..start], &message[end + 1..]].concat())
-                }
-                _ => invalid(message),
-            }
-        })
     }
 }
 

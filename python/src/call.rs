@@ -5,6 +5,10 @@
 
 use std::cell::RefCell;
 
+use mnemolog::ErrorKind;
+use mnemolog_calls::Error;
+use mnemolog_formats::Cause;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 thread_local! {
@@ -13,14 +17,14 @@ thread_local! {
 }
 
 /// Runs `call` while other Python threads go on.
-pub fn blocking<T: Send>(
+pub fn blocking<T: Send, E: Into<Error> + Send>(
     py: Python<'_>,
-    call: impl FnOnce() -> mnemolog::Result<T> + Send,
+    call: impl FnOnce() -> Result<T, E> + Send,
 ) -> PyResult<T> {
     let outcome = py.detach(call);
     match INTERRUPTION.take() {
         Some(interruption) => Err(interruption),
-        None => outcome.map_err(engine_error),
+        None => outcome.map_err(|error| raise(error.into())),
     }
 }
 
@@ -29,22 +33,27 @@ pub fn interrupt(error: PyErr) {
     INTERRUPTION.set(Some(error));
 }
 
-pub fn engine_error(error: mnemolog::Error) -> PyErr {
-    exception(&class_of(&error), error.to_string())
-}
-
-pub fn class_of(error: &mnemolog::Error) -> String {
-    format!("{:?}Error", error.kind())
+/// The Python exception for a failed call.
+pub fn raise(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::Usage(_) => PyTypeError::new_err(message),
+        Error::Import(mnemolog_formats::Error { cause: Cause::Io(cause), .. }) => {
+            std::io::Error::new(cause.kind(), message).into()
+        }
+        _ => exception(error.kind(), message),
+    }
 }
 
 pub fn invalid(message: impl ToString) -> PyErr {
-    exception("InvalidError", message.to_string())
+    exception(ErrorKind::Invalid, message.to_string())
 }
 
-/// An exception of the class with this name in `mnemolog._errors`.
-pub fn exception(class: &str, message: String) -> PyErr {
+/// An exception of the class in `mnemolog._errors` that has this kind's code.
+pub fn exception(kind: ErrorKind, message: String) -> PyErr {
     Python::attach(|py| {
-        let made = py.import("mnemolog._errors").and_then(|it| it.call_method1(class, (message,)));
+        let errors = py.import("mnemolog._errors");
+        let made = errors.and_then(|it| it.call_method1("from_code", (kind.code(), message)));
         made.map_or_else(|failure| failure, PyErr::from_value)
     })
 }

@@ -1,18 +1,17 @@
 //! The native half of the Python package, `mnemolog._native`.
 //!
-//! It only converts: arguments to the engine's builders, and results and errors back. Defaults,
-//! types and documentation are in `python/mnemolog`, which is the public interface.
+//! It only converts: Python's values to the arguments of `mnemolog-calls`, and replies and errors
+//! back. Nothing here names a call. Defaults, types and documentation are in `python/mnemolog`,
+//! which is the public interface.
 
 mod arguments;
 mod call;
-mod import;
 mod models;
-mod queries;
 mod results;
+mod session;
+mod shape;
 mod storage;
 mod store;
-mod user;
-mod writes;
 
 use pyo3::prelude::*;
 
@@ -27,14 +26,19 @@ mod _native {
     #[pymodule_export]
     use crate::results::{Fields, Stream};
     #[pymodule_export]
+    use crate::session::{Session, describe_calls};
+    #[pymodule_export]
     use crate::storage::rotate_master_key;
     #[pymodule_export]
     use crate::store::{Store, Subscription, default_path, restore};
-    #[pymodule_export]
-    use crate::user::User;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::session::add_methods(module.py())
+    }
 
     /// Runs the `mnemolog` command, and returns its exit status.
     #[pyfunction]

@@ -9,11 +9,12 @@ use mnemolog::models::{
     OpenAiChat, OpenAiEmbedder, Reranker, Tiktoken, TokenCounter,
 };
 use mnemolog::{Builder, Metadata};
+use mnemolog_calls::Vector;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::arguments::{Argument, Arguments, Vector, apply};
+use crate::arguments::{Argument, Arguments, apply};
 use crate::call::{blocking, interrupt, invalid};
 use crate::results::to_python;
 
@@ -73,7 +74,8 @@ impl Model {
     fn embed(&self, py: Python<'_>, given: Arguments<'_>) -> PyResult<Vec<Vec<f32>>> {
         let Sort::Embedder(embedder) = &self.0 else { return Err(invalid("not an embedder")) };
         let texts: Vec<String> = given.last("texts")?;
-        blocking(py, || Ok(embedder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())?))
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        blocking(py, || embedder.embed(&texts).map_err(mnemolog::Error::from))
     }
 }
 

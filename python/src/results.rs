@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use mnemolog::{Detail, Memory};
+use mnemolog_calls::{Cursor, Output};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -12,9 +13,28 @@ use serde::Serialize;
 
 use crate::call::{Detached, blocking, invalid};
 
+pub fn reply_to_python(py: Python<'_>, reply: Output) -> PyResult<Py<PyAny>> {
+    match reply {
+        Output::Null => Ok(py.None()),
+        Output::Text(text) => text.into_py_any(py),
+        Output::Json(json) => loads(py, json),
+        Output::Memory(memory) => Fields::new(Source::Memory(*memory)).into_py_any(py),
+        Output::Hit(hit) => Fields::new(Source::Hit(*hit)).into_py_any(py),
+        Output::Bytes(bytes) => PyBytes::new(py, &bytes).into_py_any(py),
+        Output::List(items) => {
+            let items = items.into_iter().map(|item| reply_to_python(py, item));
+            items.collect::<PyResult<Vec<_>>>()?.into_py_any(py)
+        }
+        Output::Cursor(lines) => Stream(Detached::new(Mutex::new(lines))).into_py_any(py),
+    }
+}
+
 pub fn to_python(py: Python<'_>, value: &impl Serialize) -> PyResult<Py<PyAny>> {
+    loads(py, serde_json::to_string(value).map_err(invalid)?)
+}
+
+fn loads(py: Python<'_>, json: String) -> PyResult<Py<PyAny>> {
     static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let json = serde_json::to_string(value).map_err(invalid)?;
     Ok(LOADS.import(py, "json", "loads")?.call1((json,))?.unbind())
 }
 
@@ -52,18 +72,6 @@ impl Fields {
     }
 }
 
-impl From<Memory> for Fields {
-    fn from(memory: Memory) -> Self {
-        Self::new(Source::Memory(memory))
-    }
-}
-
-impl From<mnemolog::Hit> for Fields {
-    fn from(hit: mnemolog::Hit) -> Self {
-        Self::new(Source::Hit(hit))
-    }
-}
-
 #[pymethods]
 impl Fields {
     fn get(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
@@ -92,27 +100,16 @@ impl Fields {
     }
 }
 
-type Lines = Box<dyn Iterator<Item = mnemolog::Result<String>> + Send>;
-
 /// An iterator over a long result, with each item as JSON text.
 #[pyclass(frozen, module = "mnemolog._native")]
-pub struct Stream(Detached<Mutex<Lines>>);
-
-impl Stream {
-    pub fn new<T: Serialize>(
-        items: impl Iterator<Item = mnemolog::Result<T>> + Send + 'static,
-    ) -> Self {
-        let line = |item| serde_json::to_string(&item).expect("the engine's results are JSON");
-        Self(Detached::new(Mutex::new(Box::new(items.map(move |item| item.map(line))))))
-    }
-}
+pub struct Stream(Detached<Mutex<Cursor<String>>>);
 
 #[pymethods]
 impl Stream {
     /// The next few items, or none at the end.
     fn page(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         const PAGE_BYTES: usize = 1 << 16;
-        let page = blocking(py, || {
+        let page = blocking(py, || -> mnemolog_calls::Result<_> {
             let Ok(mut lines) = self.0.get().try_lock() else { return Ok(None) };
             let (mut page, mut bytes) = (Vec::new(), 0);
             while let Some(line) = if bytes < PAGE_BYTES { lines.next().transpose()? } else { None }

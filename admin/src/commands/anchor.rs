@@ -1,5 +1,7 @@
 //! `mnemolog anchor`
 
+use mnemolog_calls::GetAnchor;
+
 use crate::app::App;
 use crate::failure::Result;
 
@@ -17,5 +19,5 @@ Example:
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result {
-    app.out.json_line(&app.store_to_audit()?.anchor()?)
+    app.out.json_line(&app.store_to_audit()?.call(GetAnchor {})?)
 }

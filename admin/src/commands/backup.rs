@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use mnemolog_calls::{Backup, FilePath};
+
 use crate::app::App;
 use crate::failure::Result;
 use crate::output::count;
@@ -21,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result {
     let spinner = progress::spinner("Copying");
-    let copied = app.store_to_audit()?.backup(&args.to)?;
+    let copied = app.store_to_audit()?.call(Backup { to: FilePath(args.to.clone()) })?;
     drop(spinner);
     app.out.one(&copied, |copied| {
         let (records, users) = (count(copied.records, "record"), count(copied.users, "user"));

@@ -1,6 +1,7 @@
 //! `mnemolog consolidate`
 
 use mnemolog::Consolidation;
+use mnemolog_calls::{Consolidate, Upkeep};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -21,13 +22,12 @@ Examples:
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result {
-    let store = app.store_to_read()?;
-    let user = app.options.user.as_ref().map(|id| store.user(id)).transpose()?;
+    let session = app.user_or_store(app.store_to_read()?)?;
     let spinner = progress::spinner("Consolidating");
-    let done = user.as_ref().map_or_else(|| store.consolidate(), |user| user.consolidate())?;
+    let done = session.call(Consolidate {})?;
     // Upkeep would at once ask the chat model again what it has just failed on.
     if done.failed == 0 {
-        user.as_ref().map_or_else(|| store.upkeep(), |user| user.upkeep())?;
+        session.call(Upkeep {})?;
     }
     drop(spinner);
     app.out.one(&done, in_words)?;

@@ -1,11 +1,11 @@
 //! `mnemolog context`
 
-use mnemolog::Context;
+use mnemolog_calls::GetContext;
 
 use crate::app::App;
 use crate::arguments;
 use crate::failure::Result;
-use crate::output::tell;
+use crate::terminal::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,14 +36,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let query = args.query.map(arguments::text).transpose()?.unwrap_or_default();
-    let context = app.scoped(Context::new(query).budget(args.budget), Context::scope);
-    let context = args.session.into_iter().fold(context, Context::session);
-    let context = args.shared.into_iter().fold(context, Context::shared);
-    let context = args.floor.into_iter().fold(context, Context::floor);
-    let context = if args.no_fold { context.without_folding() } else { context };
-
-    let prompt = app.user(&app.store_to_read()?)?.context(context)?;
+    let context = GetContext {
+        query: args.query.map(arguments::text).transpose()?.unwrap_or_default(),
+        budget: Some(args.budget),
+        session: args.session,
+        shared: args.shared,
+        floor: args.floor,
+        without_folding: args.no_fold,
+        ..GetContext::default()
+    };
+    let prompt = app.user(&app.store_to_read()?)?.call(context)?;
     if app.out.json {
         return app.out.json_line(&prompt);
     }

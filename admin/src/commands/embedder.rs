@@ -1,5 +1,6 @@
 //! `mnemolog embedder`
 
+use mnemolog_calls::{GetStats, Upkeep};
 use serde_json::json;
 
 use crate::app::App;
@@ -37,13 +38,14 @@ pub fn run(args: Args, app: &App) -> Result {
         Some(model) => {
             let mut options = app.options.clone();
             options.embedder = Some(model);
-            let store = options.builder(OnMismatch::Switch)?.open(options.store_path()?)?;
+            let store =
+                app.session(options.builder(OnMismatch::Switch)?.open(options.store_path()?)?);
             let _spinner = progress::spinner("Embedding");
-            store.upkeep()?;
+            store.call(Upkeep {})?;
             store
         }
     };
-    let stats = store.stats()?;
+    let stats = store.call(GetStats {})?;
     let result = json!({ "embedder": stats.embedder, "pending": stats.pending.embed });
     app.out.one(&result, |_| describe(stats.embedder.as_ref()))
 }

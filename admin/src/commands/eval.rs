@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use mnemolog::{Hit, Kind, Query, User};
+use mnemolog::{Hit, Kind};
+use mnemolog_calls::{Get, GetByKey, Recall, Session};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
-use crate::output::{count, tell};
+use crate::output::count;
 use crate::progress;
 use crate::searching::{SearchOptions, read_questions};
+use crate::terminal::tell;
 
 const EXAMPLES: &str = "\
 A line of the file is a question, with the keys or ids of the memories that answer it:
@@ -140,7 +142,11 @@ fn measure(args: &Args, app: &App) -> Result<Report> {
     let mut report = Report { k: args.search.limit, ..Report::default() };
     let mut unknown = 0;
     let bar = progress::bar("Asking", questions.len() as u64);
-    let kinds = |it: Query| if args.search.kind.is_empty() { it.kind(Kind::Episode) } else { it };
+    let kinds = |recall: &mut Recall| {
+        if recall.filters.kind.is_empty() {
+            recall.filters.kind.push(Kind::Episode);
+        }
+    };
     args.search.answer(&questions, (&store, app), kinds, |question, expected, hits| {
         let hits = within(&hits, args.words);
         let rank = |name: &String| hits.iter().position(|hit| is_named(hit, name));
@@ -151,12 +157,12 @@ fn measure(args: &Args, app: &App) -> Result<Report> {
         if let Some(category) = &expected.category {
             report.categories.entry(category.clone()).or_default().add(recall, first_rank);
         }
-        let user = store.user(question.user(app))?;
+        let user = store.for_user(question.user(app))?;
         for name in &missing {
             unknown += u64::from(!holds(&user, name)?);
         }
         if args.misses && !missing.is_empty() {
-            let (user, query) = (user.id().into(), question.query.clone());
+            let (user, query) = (question.user(app).into(), question.query.clone());
             report.misses.push(Miss {
                 user,
                 query,
@@ -191,8 +197,9 @@ fn is_named(hit: &Hit, name: &str) -> bool {
     hit.memory.labels.key.as_deref() == Some(name) || name.parse() == Ok(hit.memory.id)
 }
 
-fn holds(user: &User, name: &str) -> Result<bool> {
-    Ok(user.get_by_key(name)?.is_some() || name.parse().is_ok_and(|id| user.get(id).is_ok()))
+fn holds(user: &Session, name: &str) -> Result<bool> {
+    let has_key = user.call(GetByKey { key: name.into() })?.is_some();
+    Ok(has_key || name.parse().is_ok_and(|id| user.call(Get { id }).is_ok()))
 }
 
 fn show(report: &Report, app: &App) -> Result {

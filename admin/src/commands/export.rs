@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use mnemolog::{Memory, Timestamp, User};
+use mnemolog::{Memory, Timestamp};
+use mnemolog_calls::{Export, ListReceipts, ListUsers, Session};
 use mnemolog_formats::export::{Line, MarkdownFolder, Page};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
-use crate::output::{count, tell, write_json};
+use crate::output::{count, write_json};
+use crate::terminal::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,9 +58,11 @@ pub fn run(args: Args, app: &App) -> Result {
     let user = app.user(&store)?;
     let write = |out: &mut dyn Write| match format {
         Format::Html => page(&user, out, app),
-        _ if args.all_users => {
-            store.users("")?.iter().map(|id| lines(&store.user(id)?, out, app)).sum()
-        }
+        _ if args.all_users => store
+            .call(ListUsers::default())?
+            .iter()
+            .map(|id| lines(&store.for_user(id)?, out, app))
+            .sum(),
         _ => lines(&user, out, app),
     };
     let (written, path) = match (format, output) {
@@ -76,9 +80,13 @@ pub fn run(args: Args, app: &App) -> Result {
 }
 
 /// Hands over each memory that `--scope` sees, and counts them.
-fn each(user: &User, app: &App, mut write: impl FnMut(&Memory) -> io::Result<()>) -> Result<u64> {
+fn each(
+    user: &Session,
+    app: &App,
+    mut write: impl FnMut(&Memory) -> io::Result<()>,
+) -> Result<u64> {
     let mut written = 0;
-    for memory in user.export() {
+    for memory in user.call(Export {})? {
         let memory = memory?;
         let scopes = app.options.scope.as_ref().zip(memory.labels.scope.as_ref());
         if scopes.is_none_or(|(asked, own)| asked == own) {
@@ -89,20 +97,21 @@ fn each(user: &User, app: &App, mut write: impl FnMut(&Memory) -> io::Result<()>
     Ok(written)
 }
 
-fn lines(user: &User, out: &mut dyn Write, app: &App) -> Result<u64> {
-    each(user, app, |memory| write_json(out, &Line { user: user.id(), memory }))
+fn lines(user: &Session, out: &mut dyn Write, app: &App) -> Result<u64> {
+    let id = user.user()?.id();
+    each(user, app, |memory| write_json(out, &Line { user: id, memory }))
 }
 
-fn page(user: &User, out: &mut dyn Write, app: &App) -> Result<u64> {
-    let mut page = Page::begin(out, user.id(), Timestamp::now())?;
+fn page(user: &Session, out: &mut dyn Write, app: &App) -> Result<u64> {
+    let mut page = Page::begin(out, user.user()?.id(), Timestamp::now())?;
     let written = each(user, app, |memory| page.add(memory))?;
-    page.finish(&user.receipts()?)?;
+    page.finish(&user.call(ListReceipts {})?)?;
     Ok(written)
 }
 
-fn markdown(user: &User, path: &Path, app: &App) -> Result<u64> {
+fn markdown(user: &Session, path: &Path, app: &App) -> Result<u64> {
     let mut folder =
-        MarkdownFolder::create(path, user.id()).map_err(|it| Failure::of_file(path, it))?;
+        MarkdownFolder::create(path, user.user()?.id()).map_err(|it| Failure::of_file(path, it))?;
     let mut written = each(user, app, |memory| folder.add(memory))?;
     for (what, number) in folder.finish()? {
         tell(format!("note: left out {what}: {number}"));

@@ -2,7 +2,11 @@
 
 use std::path::PathBuf;
 
-use mnemolog::{Edge, Fact, Facts, Id, Memory, Timestamp, Trust, User};
+use mnemolog::{Edge, Id, Memory, Timestamp, Trust};
+use mnemolog_calls::{
+    EndFact, FactFilters, FindPath, GetGraph, GetProfile, Labels, ListDisputes, ListFacts,
+    Neighbours, Retract, Session, SetFact, SetFactIf, Settle,
+};
 use serde_json::Value;
 
 use super::fact_cases;
@@ -156,76 +160,72 @@ struct View {
     all_scopes: bool,
 }
 
-impl View {
-    fn query(&self, app: &App) -> Facts {
-        let query = app.scoped(Facts::new(), Facts::scope);
-        let query = with(with(query, self.as_of, Facts::as_of), self.known_at, Facts::known_at);
-        if self.all_scopes { query.all_scopes() } else { query }
+impl From<View> for FactFilters {
+    fn from(View { as_of, known_at, all_scopes }: View) -> Self {
+        Self { as_of, known_at, all_scopes, ..Self::default() }
     }
-}
-
-fn with<T, V>(builder: T, value: Option<V>, set: impl Fn(T, V) -> T) -> T {
-    value.into_iter().fold(builder, set)
 }
 
 pub fn run(args: Args, app: &App) -> Result {
     let reading = || app.user(&app.store_to_read()?);
-    let change = |change: &dyn Fn(&User) -> mnemolog::Result<Memory>| {
-        let changed = change(&app.user(&app.existing_store()?)?)?;
-        app.out.list(&[changed], &COLUMNS, row)
-    };
+    let changing = || app.user(&app.existing_store()?);
+    let show = |changed: Memory| app.out.list(&[changed], &COLUMNS, row);
     match args.action {
-        Action::Set(new) => set(new, app),
+        Action::Set(new) => show(set(new, app)?),
         Action::List { subject, attribute, all, view } => {
-            let query =
-                with(with(view.query(app), subject, Facts::subject), attribute, Facts::attribute);
-            app.out.list(&reading()?.facts(if all { query.all() } else { query })?, &COLUMNS, row)
+            let filters = FactFilters { subject, attribute, all, ..view.into() };
+            app.out.list(&reading()?.call(ListFacts { filters })?, &COLUMNS, row)
         }
         Action::Profile { subject, view } => {
-            profile(&reading()?, with(view.query(app), subject, Facts::subject), app)
+            profile(&reading()?, FactFilters { subject, ..view.into() }, app)
         }
         Action::Graph { entity, to, hops, view } => {
-            let (user, query) = (reading()?, view.query(app));
+            let (user, filters) = (reading()?, view.into());
             let edges = match (entity, to) {
-                (Some(from), Some(to)) => {
+                (Some(start), Some(end)) => {
                     let hops = hops.unwrap_or(4);
-                    let path = user.path(&from, &to, hops, query)?;
-                    path.ok_or_else(|| {
+                    user.call(FindPath { start, end, hops, filters })?.ok_or_else(|| {
                         Failure::failed(format!("no chain of {hops} facts or fewer joins them"))
                     })?
                 }
-                (Some(entity), None) => user.neighbours(&entity, hops.unwrap_or(1), query)?.edges,
-                (None, _) => user.graph(query)?.edges,
+                (Some(entity), None) => {
+                    user.call(Neighbours { entity, hops: hops.unwrap_or(1), filters })?.edges
+                }
+                (None, _) => user.call(GetGraph { filters })?.edges,
             };
             app.out.list(&edges, &["FACT", "SINCE", "FROM", "RELATION", "TO"], edge_row)
         }
         Action::Disputes => disputes(&reading()?, app),
-        Action::Settle { winner } => change(&|user| user.settle(winner)),
-        Action::Retract { id } => change(&|user| user.retract(id)),
-        Action::End { id, at } => change(&|user| user.end_fact(id, at)),
+        Action::Settle { winner } => show(changing()?.call(Settle { winner })?),
+        Action::Retract { id } => show(changing()?.call(Retract { fact: id })?),
+        Action::End { id, at } => show(changing()?.call(EndFact { fact: id, at })?),
         Action::Eval { file, min_pass } => fact_cases::run(&file, min_pass, app),
     }
 }
 
-fn set(new: NewFact, app: &App) -> Result {
-    let mut fact = app.scoped(Fact::new(new.attribute, new.value), Fact::scope);
-    (fact.subject, fact.valid_from, fact.many) = (new.subject, new.at, new.many);
-    (fact.text, fact.sources, fact.confidence) =
-        (new.text.unwrap_or_default(), new.source, new.confidence);
-    (fact.labels.key, fact.labels.expires) = (new.key, new.expires);
-    fact.labels.writer = new.trust.map(Into::into);
-    fact.validate().map_err(Failure::wrong_input)?;
-    let user = app.user(&app.store_to_write()?)?;
-    let stored = match new.if_current.is_some() || new.if_unset {
-        true => user.set_fact_if(fact, new.if_current)?,
-        false => user.set_fact(fact)?,
+fn set(new: NewFact, app: &App) -> Result<Memory> {
+    let writer = new.trust.map(Into::into);
+    let new_fact = SetFact {
+        attribute: new.attribute,
+        value: new.value,
+        subject: new.subject,
+        text: new.text.unwrap_or_default(),
+        many: new.many,
+        valid_from: new.at,
+        confidence: new.confidence,
+        sources: new.source,
+        labels: Labels { key: new.key, expires: new.expires, writer, ..Labels::default() },
+    };
+    let (user, stored) = match new.if_current.is_some() || new.if_unset {
+        true => app.write(SetFactIf { new_fact, expected: new.if_current })?,
+        false => app.write(new_fact)?,
     };
     tidy_up(&[user]);
-    app.out.list(&[stored], &COLUMNS, row)
+    Ok(stored)
 }
 
-fn profile(user: &User, query: Facts, app: &App) -> Result {
-    let profile = user.profile(query)?;
+fn profile(user: &Session, filters: FactFilters, app: &App) -> Result {
+    let profile = user.call(GetProfile { filters })?;
     if app.options.json {
         return app.out.json_line(&profile);
     }
@@ -244,8 +244,8 @@ fn profile(user: &User, query: Facts, app: &App) -> Result {
     app.out.table(&["ATTRIBUTE", "VALUE"], aliases.chain(current).chain(disputed).collect())
 }
 
-fn disputes(user: &User, app: &App) -> Result {
-    let disputes = user.disputes()?;
+fn disputes(user: &Session, app: &App) -> Result {
+    let disputes = user.call(ListDisputes {})?;
     if app.options.json {
         return disputes.iter().try_for_each(|dispute| app.out.json_line(dispute));
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use mnemolog::{Episode, FactStatus, Facts, Role, Timestamp, User};
+use mnemolog_calls::{GetPolicy, SetPolicy};
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
@@ -49,15 +50,15 @@ pub fn run(file: &Path, min_pass: Option<f64>, app: &App) -> Result {
         return Err(Failure::wrong_input("--min-pass is a share, from 0 to 1"));
     }
     let cases = read(file)?;
-    let mut policy = app.store_to_read()?.policy()?;
+    let mut policy = app.store_to_read()?.call(GetPolicy {})?;
     (policy.retention_days, policy.reflect_at) = (None, 0);
     let store = app.empty_store(|builder| builder)?;
-    store.set_policy(policy)?;
+    store.call(SetPolicy { policy })?;
 
     let spinner = progress::spinner("Running the cases");
     let mut scores: Vec<Score> = Vec::new();
     for (number, case) in cases.iter().enumerate() {
-        let passed = passes(case, &store.user(number.to_string())?)?;
+        let passed = passes(case, store.for_user(&number.to_string())?.user()?)?;
         let place = scores.iter().position(|it| it.class == case.class).unwrap_or_else(|| {
             scores.push(Score {
                 class: case.class.clone(),

@@ -3,12 +3,14 @@
 use std::io::{IsTerminal, stderr, stdin};
 
 use clap::ArgGroup;
-use mnemolog::{Forget, Id, Preview, Receipt, Store, User};
+use mnemolog::{Id, Preview, Receipt};
+use mnemolog_calls::{ErasedUser, Forget, ForgetUsers, Get, ListUsers, PreviewForget, Session};
 use serde::Serialize;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
-use crate::output::{count, counts, memory_row, tell};
+use crate::output::{count, counts, memory_row};
+use crate::terminal::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,6 +47,9 @@ pub struct Args {
     /// Every user whose id starts with this, such as a tenant's `acme:`
     #[arg(long, value_name = "P", group = "what")]
     user_prefix: Option<String>,
+    /// Return once no read can see them; the next command removes their bytes
+    #[arg(long, conflicts_with = "user_prefix")]
+    defer_purge: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -91,15 +96,16 @@ pub fn run(args: Args, app: &App) -> Result {
         return forget_users(&store, prefix, args.dry_run, asks, app);
     }
     let user = app.user(&store)?;
-    let forget = match (args.key, args.session, args.matching) {
-        (Some(key), ..) => Forget::key(key),
-        (_, Some(session), _) => Forget::session(session),
-        (.., Some(text)) => Forget::matching(text),
-        _ if args.all => Forget::all(),
-        _ => Forget::memories(args.ids),
+    let forget = Forget {
+        memories: Some(args.ids).filter(|ids| !ids.is_empty()),
+        key: args.key,
+        session: args.session,
+        matching: args.matching,
+        all: args.all,
+        defer_purge: args.defer_purge,
     };
     if args.dry_run {
-        let preview = user.preview(forget)?;
+        let preview = user.call(PreviewForget(forget))?;
         if !app.out.json {
             show(&user, &preview.ids, app)?;
         }
@@ -109,14 +115,14 @@ pub fn run(args: Args, app: &App) -> Result {
     }
     if asks && args.all {
         // No preview: a damaged log cannot be read, and can still be erased.
-        confirm(&format!("Erase all of the user {:?}?", user.id()))?;
+        confirm(&format!("Erase all of the user {:?}?", app.options.user_id()))?;
     } else if asks {
-        let preview = user.preview(forget.clone())?;
+        let preview = user.call(PreviewForget(forget.clone()))?;
         show(&user, &preview.ids[..preview.ids.len().min(MOST_SHOWN)], app)?;
         app.out.flush()?;
         confirm(&format!("Erase {}?", counts(&preview.counts)))?;
     }
-    let receipt = user.forget(forget)?;
+    let receipt = user.call(forget)?;
     if !receipt.still_stated_by.is_empty() {
         let ids: Vec<_> = receipt.still_stated_by.iter().map(Id::to_string).collect();
         tell(format!(
@@ -127,14 +133,16 @@ pub fn run(args: Args, app: &App) -> Result {
     app.out.one(&receipt, describe)
 }
 
-fn forget_users(store: &Store, prefix: &str, dry_run: bool, asks: bool, app: &App) -> Result {
+fn forget_users(store: &Session, prefix: &str, dry_run: bool, asks: bool, app: &App) -> Result {
     if prefix.is_empty() {
         return Err(Failure::wrong_input("the prefix is empty, and would match every user"));
     }
-    let users = if dry_run || asks { store.users(prefix)? } else { Vec::new() };
+    let listing = ListUsers { prefix: prefix.into() };
+    let users = if dry_run || asks { store.call(listing)? } else { Vec::new() };
     if dry_run && !users.is_empty() {
         for user in users {
-            let outcome = DryRun::from(store.user(&user)?.preview(Forget::all())?);
+            let all = PreviewForget(Forget { all: true, ..Forget::default() });
+            let outcome = DryRun::from(store.for_user(&user)?.call(all)?);
             app.out.one(&OfUser { user, outcome }, |it| {
                 format!("{}: Would erase {}.", it.user, counts(&it.outcome.preview.counts))
             })?;
@@ -145,15 +153,17 @@ fn forget_users(store: &Store, prefix: &str, dry_run: bool, asks: bool, app: &Ap
     } else if !users.is_empty() {
         confirm(&format!("Erase all of {}?", count(users.len() as u64, "user")))?;
     }
-    store.forget_users(prefix)?.into_iter().try_for_each(|(user, outcome)| {
+    let erased = store.call(ForgetUsers { prefix: prefix.into() })?;
+    erased.into_iter().try_for_each(|ErasedUser { user, receipt: outcome }| {
         app.out
             .one(&OfUser { user, outcome }, |it| format!("{}: {}", it.user, describe(&it.outcome)))
     })
 }
 
-fn show(user: &User, ids: &[Id], app: &App) -> Result {
+fn show(user: &Session, ids: &[Id], app: &App) -> Result {
     // One that has expired can no longer be read, and is erased all the same.
-    let row = |&id: &Id| user.get(id).map_or(vec![id.to_string()], |memory| memory_row(&memory));
+    let row =
+        |&id: &Id| user.call(Get { id }).map_or(vec![id.to_string()], |memory| memory_row(&memory));
     if app.out.json {
         Ok(())
     } else {
@@ -173,5 +183,6 @@ fn confirm(question: &str) -> Result {
 }
 
 fn describe(receipt: &Receipt) -> String {
-    format!("Erased {}. Receipt {}", counts(&receipt.counts), receipt.id)
+    let purge = if receipt.purged { "" } else { "; the purge is pending" };
+    format!("Erased {}{purge}. Receipt {}", counts(&receipt.counts), receipt.id)
 }

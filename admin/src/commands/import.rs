@@ -1,17 +1,17 @@
 //! `mnemolog import`
 
-use std::collections::HashSet;
 use std::io::Read;
 use std::path::PathBuf;
 
-use mnemolog::{ErrorKind, Importer};
-use mnemolog_formats::{DateOrder, Input, Options, Record, Report};
+use mnemolog_calls::{Checked, Import};
+use mnemolog_formats::{DateOrder, Input, Options};
 use serde_json::json;
 
 use crate::app::{App, tidy_up};
 use crate::failure::{Failure, Result};
-use crate::output::{count, tell};
+use crate::output::count;
 use crate::progress;
+use crate::terminal::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,22 +49,6 @@ pub struct Args {
     dry_run: bool,
 }
 
-struct Job<'a> {
-    inputs: Vec<Input>,
-    options: Options,
-    into: Option<&'a str>,
-    default_user: &'a str,
-}
-
-/// What the first reading found.
-#[derive(Default)]
-struct Checked {
-    reports: Vec<Report>,
-    records: u64,
-    /// Records, by number, that were imported before and have since changed in some detail.
-    known: HashSet<u64>,
-}
-
 pub fn run(args: Args, app: &App) -> Result {
     let date_order = match (args.day_first, args.month_first) {
         (true, _) => Some(DateOrder::DayFirst),
@@ -83,18 +67,22 @@ pub fn run(args: Args, app: &App) -> Result {
         true => Ok(Input::stream("-", std::io::stdin().lock())?),
         false => Ok(Input::path(path)?),
     };
-    let job = Job {
+    let import = Import {
         inputs: args.files.iter().map(open).collect::<Result<_>>()?,
         options: Options { date_order, encoding: args.encoding, scope: app.options.scope.clone() },
-        into: args.into.as_deref(),
-        default_user: app.options.user_id(),
+        into_user: args.into,
+        default_user: app.options.user_id().into(),
     };
 
     // A refused import must not leave a new store behind.
     let existing = app.store_if_any()?;
-    let judge = existing.clone().map_or_else(|| app.empty_store(|builder| builder), Ok)?;
-    let checked = job.check(judge.importer()).map_err(|it| it.advise("nothing was imported"))?;
-    let skipped = job.explain(&checked);
+    let checked_against =
+        existing.clone().map_or_else(|| app.empty_store(|builder| builder), Ok)?;
+    let bar = progress::counter("Checking");
+    let checked = import.check(&checked_against, &|| bar.inc(1));
+    drop(bar);
+    let checked = checked.map_err(|it| Failure::from(it).advise("nothing was imported"))?;
+    let skipped = explain(&import, &checked);
     if args.dry_run {
         let totals = json!({ "dry_run": true, "records": checked.records, "skipped": skipped });
         return app.out.one(&totals, |_| {
@@ -102,82 +90,39 @@ pub fn run(args: Args, app: &App) -> Result {
         });
     }
 
-    let mut importer = existing.map_or_else(|| app.store_to_write(), Ok)?.importer();
-    let unfinished =
-        |failure: Failure| failure.advise("importing the same files again will finish the import");
-    job.store(&mut importer, &checked).map_err(unfinished)?;
-    let users = importer.users();
-    let mut totals = importer.finish().map_err(|error| unfinished(error.into()))?;
-    totals.duplicates += checked.known.len() as u64;
+    let store = existing.map_or_else(|| app.store_to_write(), Ok)?;
+    let bar = progress::bar("Importing", checked.records);
+    let stored = import.store(&store, &checked, &|| bar.inc(1));
+    drop(bar);
+    let advice = "importing the same files again will finish the import";
+    let (totals, users) = stored.map_err(|it| Failure::from(it).advise(advice))?;
+    let whose = match users.as_slice() {
+        [] => String::new(),
+        [only] => format!(" for {}", only.user()?.id()),
+        _ => format!(" for {}", count(users.len() as u64, "user")),
+    };
     tidy_up(&users);
     app.out.one(&totals, |totals| {
-        let whose = match users.as_slice() {
-            [] => String::new(),
-            [user] => format!(" for {}", user.id()),
-            _ => format!(" for {}", count(users.len() as u64, "user")),
-        };
         let known = (totals.duplicates > 0)
             .then(|| format!("; {} already there", count(totals.duplicates, "memory")));
         format!("Imported {}{whose}{}", count(totals.imported, "memory"), known.unwrap_or_default())
     })
 }
 
-impl Job<'_> {
-    fn user<'a>(&'a self, named: &'a Option<String>) -> &'a str {
-        self.into.or(named.as_deref()).unwrap_or(self.default_user)
-    }
-
-    fn check(&self, mut importer: Importer) -> Result<Checked> {
-        let bar = progress::counter("Checking");
-        let mut checked = Checked::default();
-        for input in &self.inputs {
-            let report = input.read(&self.options, &mut |Record { user, item, made_key }| {
-                checked.records += 1;
-                bar.inc(1);
-                match importer.check(self.user(&user), &item) {
-                    Err(error) if made_key && error.kind() == ErrorKind::Conflict => {
-                        checked.known.insert(checked.records);
-                        Ok(())
-                    }
-                    other => Ok(other?),
-                }
-            })?;
-            checked.reports.push(report);
+/// Says what is left out, and returns how much.
+fn explain(import: &Import, checked: &Checked) -> u64 {
+    let mut total = 0;
+    for (input, report) in import.inputs.iter().zip(&checked.reports) {
+        if !report.skipped.is_empty() {
+            let formats: Vec<_> = report.formats.iter().map(ToString::to_string).collect();
+            tell(format!("{} ({}) skipped:", input.name(), formats.join(", ")));
+        } else if report.records == 0 {
+            tell(format!("warning: {} holds no records", input.name()));
         }
-        Ok(checked)
-    }
-
-    /// Says what is left out, and returns how much.
-    fn explain(&self, checked: &Checked) -> u64 {
-        let mut total = 0;
-        for (input, report) in self.inputs.iter().zip(&checked.reports) {
-            if !report.skipped.is_empty() {
-                let formats: Vec<_> = report.formats.iter().map(ToString::to_string).collect();
-                tell(format!("{} ({}) skipped:", input.name(), formats.join(", ")));
-            } else if report.records == 0 {
-                tell(format!("warning: {} holds no records", input.name()));
-            }
-            for (what, &number) in &report.skipped {
-                tell(format!("{:>9}  {what}", indicatif::HumanCount(number).to_string()));
-                total += number;
-            }
+        for (what, &number) in &report.skipped {
+            tell(format!("{:>9}  {what}", indicatif::HumanCount(number).to_string()));
+            total += number;
         }
-        total
     }
-
-    fn store(&self, importer: &mut Importer, checked: &Checked) -> Result {
-        let bar = progress::bar("Importing", checked.records);
-        let mut number = 0;
-        for input in &self.inputs {
-            input.read(&self.options, &mut |Record { user, item, .. }| {
-                number += 1;
-                bar.inc(1);
-                if !checked.known.contains(&number) {
-                    importer.add(self.user(&user), item)?;
-                }
-                Ok(())
-            })?;
-        }
-        Ok(())
-    }
+    total
 }

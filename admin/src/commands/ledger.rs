@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use mnemolog_calls::{Bytes, GetLedger};
 use serde_json::json;
 
 use super::export::to_file;
@@ -21,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let bytes = app.store_to_audit()?.ledger()?.to_bytes();
+    let Bytes(bytes) = app.store_to_audit()?.call(GetLedger {})?;
     to_file(&args.to, |file| Ok(file.write_all(&bytes)?))?;
     app.out.one(&json!({ "bytes": bytes.len() }), |_| {
         format!("Copied the ledger to {}", args.to.display())

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use mnemolog::{LogRecord, RecordState, Timestamp};
+use mnemolog_calls::ReadLog;
 
 use crate::app::App;
 use crate::arguments;
@@ -62,7 +63,7 @@ pub fn run(args: Args, app: &App) -> Result {
         )
     };
     let mut page = VecDeque::new();
-    for record in app.user(&app.store_to_read()?)?.log() {
+    for record in app.user(&app.store_to_read()?)?.call(ReadLog {})? {
         // What comes before damage is still worth seeing.
         let record = record.or_else(|error| show(&mut page).and(Err(error.into())))?;
         page.extend(Some(record).filter(|record| args.wants(record)));

@@ -4,11 +4,12 @@ use std::path::absolute;
 use std::time::Duration;
 
 use mnemolog::Trust;
+use mnemolog_calls::Effect;
 
 use crate::app::App;
 use crate::arguments;
 use crate::failure::{Failure, Result};
-use crate::mcp::{self, Seat};
+use crate::mcp;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,15 +42,13 @@ pub fn run(args: Args, app: &App) -> Result {
     // A bucket's address is no path, and needs no working folder.
     let is_url = path.to_string_lossy().contains("://");
     let path = if is_url { path } else { absolute(&path).map_err(Failure::failed)? };
-    let served = mcp::serve(Seat {
-        user: app.user(&store)?,
-        store: store.clone(),
-        store_path: path.to_string_lossy().into(),
-        scope: app.options.scope.clone(),
-        shared: args.shared,
-        relayed_trust: args.trust,
-        has_chat_model: app.options.chat_model.is_some(),
-    });
+    let mut session = app
+        .user(&app.session(store.clone()))?
+        .confined(args.shared)
+        .trusted_up_to(args.trust)
+        .allowing(&[Effect::Reads, Effect::Writes, Effect::Erases]);
+    session.has_chat_model = app.options.chat_model.is_some();
+    let served = mcp::serve(session, path.to_string_lossy().into());
     let _ = store.close(CLOSE_DEADLINE);
     served
 }

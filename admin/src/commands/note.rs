@@ -3,7 +3,11 @@
 use std::io::{IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use mnemolog::{Content, Memory, Name, Note, NoteBatch, NoteFormat, Notes, Timestamp};
+use mnemolog::{Memory, Name, NoteFormat, Timestamp};
+use mnemolog_calls::{
+    Bytes, DeleteDocument, DeleteNote, GetNote, Labels, ListNotes, NoteContent, SetDocument,
+    SetNote,
+};
 use mnemolog_events::limits;
 use serde_json::{Value, json};
 
@@ -95,25 +99,26 @@ struct NewNote {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let named = |name: String| app.scoped(Name::new(name), Name::scope);
     match args.action {
         Action::Set(new) => set(new, app),
-        Action::Get { name } => get(named(name), app),
+        Action::Get { name } => get(name, app),
         Action::List { prefix } => list(prefix.unwrap_or_default(), app),
-        Action::Delete { name, if_version } => delete(named(name), if_version, app),
-        Action::Document { name, file } => {
-            let document = Note::new(&name, content(read(&file)?, NoteFormat::Text)?);
-            if document.shown_text().trim().is_empty() {
-                return Err(Failure::wrong_input("the document is empty"));
-            }
-            document.validate().map_err(Failure::wrong_input)?;
-            let user = app.user(&app.store_to_write()?)?;
-            let passages = user.set_document(app.scoped(document, Note::scope))?.len() as u64;
-            tidy_up(&[user]);
-            let stored = json!({"document": name, "passages": passages});
-            app.out.one(&stored, |_| format!("Stored {name} as {}", count(passages, "passage")))
-        }
+        Action::Delete { name, if_version } => delete(name, if_version, app),
+        Action::Document { name, file } => set_document(name, &file, app),
     }
+}
+
+fn set_document(name: String, file: &Path, app: &App) -> Result {
+    let content = content(read(file)?, NoteFormat::Text)?;
+    if matches!(&content, NoteContent::Text(text) if text.trim().is_empty()) {
+        return Err(Failure::wrong_input("the document is empty"));
+    }
+    let document = SetNote { name: name.clone(), content: Some(content), ..SetNote::default() };
+    let (user, passages) = app.write(SetDocument(document))?;
+    tidy_up(&[user]);
+    let passages = passages.len() as u64;
+    let stored = json!({"document": name, "passages": passages});
+    app.out.one(&stored, |_| format!("Stored {name} as {}", count(passages, "passage")))
 }
 
 fn set(new: NewNote, app: &App) -> Result {
@@ -121,24 +126,27 @@ fn set(new: NewNote, app: &App) -> Result {
         Some(content) => content.into_bytes(),
         None => read(new.file.as_deref().unwrap_or(Path::new("-")))?,
     };
-    let mut note = app.scoped(Note::new(&new.name, content(given, new.format)?), Note::scope);
-    (note.if_version, note.session) = (new.if_version, new.session);
-    (note.pinned, note.searchable) = (new.pin, new.searchable);
-    note.labels.metadata.extend(new.metadata);
-    note.labels.expires = new.expires;
-    note.validate().map_err(Failure::wrong_input)?;
-
-    let user = app.user(&app.store_to_write()?)?;
-    let memory = user.set_note(note)?;
+    let metadata = new.metadata.into_iter().collect();
+    let (user, memory) = app.write(SetNote {
+        name: new.name.clone(),
+        content: Some(content(given, new.format)?),
+        session: new.session,
+        pinned: new.pin,
+        searchable: new.searchable,
+        if_version: new.if_version,
+        sources: Vec::new(),
+        labels: Labels { metadata, expires: new.expires, ..Labels::default() },
+    })?;
     let version = memory.note().map_or(0, |note| note.version);
     app.out.one(&memory, |_| format!("Stored version {version} of {}", new.name))?;
     tidy_up(&[user]);
     Ok(())
 }
 
-fn get(name: Name, app: &App) -> Result {
-    let memory = app.user(&app.store_to_read()?)?.note(name.clone())?;
-    let memory = memory.ok_or_else(|| no_note(&name))?;
+fn get(name: String, app: &App) -> Result {
+    let memory =
+        app.user(&app.store_to_read()?)?.call(GetNote { name: name.clone(), scope: None })?;
+    let memory = memory.ok_or_else(|| no_note(&app.scoped_name(&name)))?;
     let stored = memory.note().filter(|note| note.format == NoteFormat::Bytes).map(|it| &it.bytes);
     match (stored, std::io::stdout().is_terminal()) {
         _ if app.out.json => app.out.json_line(&memory),
@@ -152,12 +160,16 @@ fn get(name: Name, app: &App) -> Result {
 
 fn list(prefix: String, app: &App) -> Result {
     let user = app.user(&app.store_to_read()?)?;
-    let listing = Notes::prefix(prefix).without_content().limit(limits::HITS);
-    let listing = app.scoped(listing, Notes::scope);
+    let listing = ListNotes {
+        prefix,
+        limit: Some(limits::HITS),
+        without_content: true,
+        ..ListNotes::default()
+    };
     let mut notes: Vec<Memory> = Vec::new();
     loop {
-        let last = notes.last().and_then(Memory::note).map(|note| &note.name);
-        let page = user.notes(last.into_iter().fold(listing.clone(), Notes::after))?;
+        let after = notes.last().and_then(Memory::note).map(|note| note.name.clone());
+        let page = user.call(ListNotes { after, ..listing.clone() })?;
         if page.is_empty() {
             break;
         }
@@ -170,15 +182,13 @@ fn list(prefix: String, app: &App) -> Result {
     })
 }
 
-fn delete(name: Name, if_version: Option<u64>, app: &App) -> Result {
+fn delete(name: String, if_version: Option<u64>, app: &App) -> Result {
     let user = app.user(&app.existing_store()?)?;
-    let found = match if_version {
-        Some(version) => {
-            user.edit_notes(NoteBatch::new().delete_if(name.clone(), version))?;
-            version > 0
-        }
-        None => user.delete_note(name.clone())? || user.delete_document(name.clone())?,
-    };
+    let mut found = user.call(DeleteNote { name: name.clone(), scope: None, if_version })?;
+    if !found && if_version.is_none() {
+        found = user.call(DeleteDocument { name: name.clone(), scope: None })?;
+    }
+    let name = app.scoped_name(&name);
     if !found {
         return Err(no_note(&name));
     }
@@ -200,16 +210,16 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(read)
 }
 
-fn content(given: Vec<u8>, format: NoteFormat) -> Result<Content> {
+fn content(given: Vec<u8>, format: NoteFormat) -> Result<NoteContent> {
     if format == NoteFormat::Bytes {
-        return Ok(Content::Bytes(given));
+        return Ok(NoteContent::Bytes(Bytes(given)));
     }
     let text = str::from_utf8(&given).map_err(|_| Failure::wrong_input("the text is not UTF-8"))?;
     let text = text.trim_start_matches('\u{feff}');
     if format != NoteFormat::Json {
-        return Ok(Content::Text(text.into()));
+        return Ok(NoteContent::Text(text.into()));
     }
-    serde_json::from_str(text).map(Content::Json).map_err(|error| {
+    serde_json::from_str(text).map(NoteContent::Json).map_err(|error| {
         let (line, column) = (error.line(), error.column());
         Failure::wrong_input(format!("the note is not JSON, at line {line}, column {column}"))
     })

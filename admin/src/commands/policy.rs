@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use mnemolog::Policy;
+use mnemolog_calls::{GetPolicy, SetPolicy};
 use mnemolog_events::limits;
 
 use crate::app::App;
@@ -63,7 +64,7 @@ impl<T: FromStr> FromStr for OrNone<T> {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let old = app.store_to_read()?.policy()?;
+    let old = app.store_to_read()?.call(GetPolicy {})?;
     let mut new = old.clone();
     new.automatic = args.automatic.unwrap_or(old.automatic);
     new.built_in = args.built_in.unwrap_or(old.built_in);
@@ -82,7 +83,7 @@ pub fn run(args: Args, app: &App) -> Result {
         }
     }
     if new != old {
-        app.store_to_write()?.set_policy(new.clone())?;
+        app.store_to_write()?.call(SetPolicy { policy: new.clone() })?;
     }
     show(&new, app)
 }

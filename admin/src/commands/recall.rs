@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use mnemolog::{Hit, Query};
+use mnemolog::Hit;
+use mnemolog_calls::Recall;
 use serde::Serialize;
 
 use crate::app::App;
@@ -41,11 +42,11 @@ struct Answer {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let explained = |query: Query| if args.explain { query.explain() } else { query };
+    let explained = |recall: &mut Recall| recall.explain = args.explain;
     let Some(path) = &args.batch else {
         let text = arguments::text(args.query.unwrap_or_default())?;
-        let query = explained(args.search.query(&text, app));
-        return show(&app.user(&app.store_to_read()?)?.recall(query)?, app);
+        let recall = Recall { explain: args.explain, ..args.search.recall(text) };
+        return show(&app.user(&app.store_to_read()?)?.call(recall)?, app);
     };
     let questions = read_questions(path, |_| Ok(()))?;
     let store = app.store_to_read()?;

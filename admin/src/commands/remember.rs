@@ -1,11 +1,12 @@
 //! `mnemolog remember`
 
-use mnemolog::{Episode, Role, Timestamp};
+use mnemolog::{Role, Timestamp};
+use mnemolog_calls::{Get, Labels, Remember};
 use serde_json::Value;
 
 use crate::app::{App, tidy_up};
 use crate::arguments;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,19 +46,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let mut episode = app.scoped(Episode::from(arguments::text(args.text)?), Episode::scope);
-    (episode.role, episode.at) = (args.role, args.at);
-    (episode.session, episode.speaker) = (args.session, args.speaker);
-    episode.labels.key = args.key;
-    episode.labels.metadata.extend(args.metadata);
-    episode.labels.importance = args.importance;
-    episode.labels.expires = args.expires;
-    // Before the store is opened, so that a refused write makes none.
-    episode.validate().map_err(Failure::wrong_input)?;
-
-    let store = app.store_to_write()?;
-    let user = app.user(&store)?;
-    let memory = user.get(user.remember(episode)?)?;
+    let (user, id) = app.write(Remember {
+        text: arguments::text(args.text)?,
+        role: args.role,
+        at: args.at,
+        session: args.session,
+        speaker: args.speaker,
+        labels: Labels {
+            key: args.key,
+            metadata: args.metadata.into_iter().collect(),
+            importance: args.importance,
+            expires: args.expires,
+            ..Labels::default()
+        },
+        ..Remember::default()
+    })?;
+    let memory = user.call(Get { id })?;
     app.out.one(&memory, |memory| format!("Remembered as {}", memory.id))?;
     tidy_up(&[user]);
     Ok(())

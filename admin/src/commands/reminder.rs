@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use clap::ArgGroup;
 use jiff::{Span, SpanRelativeTo};
-use mnemolog::{Id, Memory, Name, Reminder, Role, Timestamp, Trigger, Watch};
+use mnemolog::{Id, Memory, Role, Timestamp, Trigger, Watch};
+use mnemolog_calls::{
+    Acknowledge, CancelReminder, DueReminders, Labels, ListReminders, Remind, Seconds, SendSignal,
+    TakeReminders,
+};
 use serde_json::{Value, json};
 
 use crate::app::{App, tidy_up};
@@ -130,12 +134,15 @@ struct Conditions {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let scope = app.options.scope.as_deref();
     match args.action {
         Action::Set(new) => set(*new, app),
         Action::List { due } => {
             let user = app.user(&app.store_to_read()?)?;
-            let reminders = if due { user.due_reminders(scope) } else { user.reminders(scope) }?;
+            let reminders = if due {
+                user.call(DueReminders::default())
+            } else {
+                user.call(ListReminders::default())
+            }?;
             app.out.list(&reminders, &["ID", "DUE", "TEXT"], |memory| {
                 let due = memory.reminder().and_then(|it| it.due).map_or("-".into(), time);
                 let remarks = remarks(memory).map(|remark| format!(" ({remark})"));
@@ -144,58 +151,50 @@ pub fn run(args: Args, app: &App) -> Result {
         }
         Action::Take { lease, limit, all_users } => {
             let store = app.store_to_read()?;
-            let taken = if all_users {
-                store.take_reminders(lease, limit)?
-            } else {
-                app.user(&store)?.take_reminders(lease, limit)?
-            };
+            let session = if all_users { store } else { app.user(&store)? };
+            let taken = session.call(TakeReminders { lease: Seconds(lease), limit })?;
             app.out.list(&taken, &["DELIVERY", "USER", "DUE", "ATTEMPT", "TEXT"], |it| {
                 let (id, attempt) = (it.id.to_string(), it.attempt.to_string());
                 vec![id, it.user.clone(), time(it.due), attempt, it.reminder.text.clone()]
             })
         }
         Action::Ack { id } => {
-            app.user(&app.existing_store()?)?.acknowledge(id)?;
+            app.user(&app.existing_store()?)?.call(Acknowledge { delivery: id })?;
             app.out.one(&json!({"acknowledged": id}), |_| format!("Acknowledged {id}"))
         }
         Action::Cancel { id } => {
             let user = app.user(&app.existing_store()?)?;
-            user.cancel_reminder(id)?;
+            user.call(CancelReminder { reminder: id })?;
             tidy_up(&[user]);
             app.out.one(&json!({"cancelled": id}), |_| format!("Cancelled {id}"))
         }
         Action::Signal { name } => {
-            let signal = app.scoped(Name::new(name), Name::scope);
-            let fired = app.user(&app.store_to_read()?)?.signal(signal)? as u64;
+            let signal = SendSignal { name, scope: None };
+            let fired = app.user(&app.store_to_read()?)?.call(signal)? as u64;
             app.out.one(&json!({"fired": fired}), |_| format!("Fired {}", count(fired, "reminder")))
         }
     }
 }
 
 fn set(new: NewReminder, app: &App) -> Result {
-    let trigger = if let Some(at) = new.at {
-        Trigger::At(at)
-    } else if let Some(after) = new.after {
-        #[expect(clippy::disallowed_methods, reason = "the caller means the real clock")]
-        let at = Timestamp::now().checked_add(after);
-        Trigger::At(at.map_err(|_| Failure::wrong_input("that is past the year 9999"))?)
-    } else if let Some(schedule) = new.cron {
-        Trigger::Cron { schedule, zone: new.zone.unwrap_or_else(|| "UTC".into()) }
-    } else if let Some(signal) = new.on_signal {
-        Trigger::Signal(signal)
-    } else if let Some(conditions) = new.conditions {
-        Trigger::Episode(conditions.into())
-    } else {
+    #[expect(clippy::disallowed_methods, reason = "the caller means the real clock")]
+    let later = new.after.map(|after| Timestamp::now().checked_add(after)).transpose();
+    let at = new.at.or(later.map_err(|_| Failure::wrong_input("that is past the year 9999"))?);
+    if at.is_none() && new.cron.is_none() && new.on_signal.is_none() && new.conditions.is_none() {
         return Err(Failure::wrong_input("say when, with --at, --in, --cron or an --on- option"));
-    };
-    let mut reminder =
-        app.scoped(Reminder::new(trigger, arguments::text(new.text)?), Reminder::scope);
-    (reminder.repeating, reminder.labels.key) = (new.repeat, new.key);
-    reminder.labels.metadata.extend(new.metadata);
-    reminder.labels.expires = new.expires;
-    reminder.validate().map_err(Failure::wrong_input)?;
-
-    let memory = app.user(&app.store_to_write()?)?.remind(reminder)?;
+    }
+    let metadata = new.metadata.into_iter().collect();
+    let (_, memory) = app.write(Remind {
+        text: arguments::text(new.text)?,
+        at,
+        zone: new.zone.filter(|_| new.cron.is_some()),
+        cron: new.cron,
+        on_signal: new.on_signal,
+        on_episode: new.conditions.map(Watch::from),
+        repeating: new.repeat,
+        sources: Vec::new(),
+        labels: Labels { key: new.key, metadata, expires: new.expires, ..Labels::default() },
+    })?;
     app.out.one(&memory, |memory| format!("Set {} for {}", memory.id, when(memory)))
 }
 

@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 use mnemolog::Timestamp;
+use mnemolog_calls::{Export, Replay};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -29,14 +30,11 @@ pub fn run(args: Args, app: &App) -> Result {
     let store = app.existing_store()?;
     if let Some(until) = args.until {
         let last_moment = until.checked_sub(SignedDuration::from_nanos(1)).unwrap_or(until);
-        let memories = app.user(&store)?.as_of(last_moment).export();
+        let memories = app.user(&store)?.as_of(last_moment)?.call(Export {})?;
         return app.out.memories(&memories.collect::<Result<Vec<_>, _>>()?);
     }
     let spinner = progress::spinner("Replaying");
-    let stats = match &app.options.user {
-        Some(user) => store.user(user)?.replay()?,
-        None => store.replay()?,
-    };
+    let stats = app.user_or_store(store)?.call(Replay {})?;
     drop(spinner);
     app.out.one(&stats, |stats| {
         format!(

@@ -1,12 +1,18 @@
 //! `mnemolog rule`
 
-use mnemolog::{Contradiction, Drift, Id, Memory, Name, Rule, RuleStatus, User};
+use mnemolog::{Contradiction, Id, Memory, RuleForm, RuleStatus};
+use mnemolog_calls::{
+    self as calls, ApproveRule, Call, CheckDrift, DiffRule, FindRules, GetRule, Labels, ListRules,
+    ProposeRule, ProposedRules, RejectRule, RetireRule, RollbackRule, RuleHistory, Session,
+    SetRule,
+};
 use serde_json::json;
 
 use crate::app::{App, tidy_up};
 use crate::arguments;
 use crate::failure::{Failure, Result};
-use crate::output::{count, said, tell};
+use crate::output::{count, said};
+use crate::terminal::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -116,43 +122,51 @@ struct Version {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let scope = app.options.scope.as_deref();
-    let named = |name: String| app.scoped(Name::new(name), Name::scope);
+    // The session has the scope that `--scope` names.
+    let scope = None;
     let reader = || app.user(&app.store_to_read()?);
     let operator = || app.user(&app.existing_store()?);
     match args.action {
-        Action::Set(new) => add(new, User::set_rule, app),
-        Action::Propose(new) => add(new, User::propose_rule, app),
-        Action::Get { name } => get(&reader()?, named(name), app),
-        Action::Find { intent, limit } => list(&reader()?.find_rules(&intent, scope, limit)?, app),
-        Action::List { proposed: false } => list(&reader()?.rules(scope)?, app),
-        Action::List { proposed: true } => list(&reader()?.proposed_rules()?, app),
-        Action::History { name } => list(&history(&reader()?, named(name))?, app),
-        Action::Diff { name, from, to } => diff(&reader()?, named(name), from, to, app),
-        Action::Approve(it) => report(&operator()?.approve_rule(named(it.name), it.version)?, app),
-        Action::Reject(it) => report(&operator()?.reject_rule(named(it.name), it.version)?, app),
-        Action::Retire { name } => report(&operator()?.retire_rule(named(name))?, app),
-        Action::Rollback { name } => report(&operator()?.rollback_rule(named(name))?, app),
+        Action::Set(new) => add(SetRule(new.read()?), app),
+        Action::Propose(new) => add(ProposeRule(new.read()?), app),
+        Action::Get { name } => get(&reader()?, &name, app),
+        Action::Find { intent, limit } => {
+            list(&reader()?.call(FindRules { intent, limit, scope })?, app)
+        }
+        Action::List { proposed: false } => list(&reader()?.call(ListRules { scope })?, app),
+        Action::List { proposed: true } => list(&reader()?.call(ProposedRules {})?, app),
+        Action::History { name } => list(&history(&reader()?, &name, app)?, app),
+        Action::Diff { name, from, to } => diff(&reader()?, name, from, to, app),
+        Action::Approve(Version { name, version }) => {
+            report(&operator()?.call(ApproveRule { name, version, scope })?, app)
+        }
+        Action::Reject(Version { name, version }) => {
+            report(&operator()?.call(RejectRule { name, version, scope })?, app)
+        }
+        Action::Retire { name } => report(&operator()?.call(RetireRule { name, scope })?, app),
+        Action::Rollback { name } => report(&operator()?.call(RollbackRule { name, scope })?, app),
         Action::Drift { sessions, shared } => {
-            let drift = app.scoped(Drift::sessions(sessions), Drift::scope);
-            check_drift(&operator()?, shared.into_iter().fold(drift, Drift::shared), app)
+            check_drift(&operator()?, CheckDrift { sessions, scope, shared }, app)
         }
     }
 }
 
-fn add(new: NewRule, store: fn(&User, Rule) -> mnemolog::Result<Memory>, app: &App) -> Result {
-    let text = arguments::text(new.text)?;
-    let rule = match (new.lesson, new.step.is_empty()) {
-        (true, _) => Rule::lesson(new.name, text),
-        (false, true) => Rule::new(new.name, text),
-        (false, false) => Rule::procedure(new.name, text, new.step),
-    };
-    let mut rule = app.scoped(rule, Rule::scope);
-    (rule.labels.importance, rule.sources) = (new.importance, new.source);
-    rule.validate().map_err(Failure::wrong_input)?;
+impl NewRule {
+    fn read(self) -> Result<calls::NewRule> {
+        Ok(calls::NewRule {
+            name: self.name,
+            text: arguments::text(self.text)?,
+            steps: Some(self.step).filter(|steps| !steps.is_empty()),
+            form: self.lesson.then_some(RuleForm::Lesson),
+            sources: self.source,
+            labels: Labels { importance: self.importance, ..Labels::default() },
+        })
+    }
+}
 
-    let user = app.user(&app.store_to_write()?)?;
-    report(&store(&user, rule)?, app)?;
+fn add(rule: impl Call<Reply = Memory>, app: &App) -> Result {
+    let (user, stored) = app.write(rule)?;
+    report(&stored, app)?;
     tidy_up(&[user]);
     Ok(())
 }
@@ -162,9 +176,10 @@ fn report(memory: &Memory, app: &App) -> Result {
     app.out.one(memory, |_| format!("Version {} of {} is {}", rule.version, rule.name, rule.status))
 }
 
-fn get(user: &User, name: Name, app: &App) -> Result {
-    let Some(memory) = user.rule(name.clone())? else {
-        history(user, name.clone())?;
+fn get(user: &Session, name: &str, app: &App) -> Result {
+    let Some(memory) = user.call(GetRule { name: name.into(), scope: None })? else {
+        history(user, name, app)?;
+        let name = app.scoped_name(name);
         let failure = Failure::failed(format!("no version of {name} is in force"));
         return Err(failure.advise("`mnemolog rule history` lists its versions"));
     };
@@ -176,9 +191,12 @@ fn get(user: &User, name: Name, app: &App) -> Result {
     (1..).zip(steps).try_for_each(|(number, step)| app.out.text(&format!("{number}. {step}")))
 }
 
-fn history(user: &User, name: Name) -> Result<Vec<Memory>> {
-    let versions = Some(user.rule_history(name.clone())?).filter(|it| !it.is_empty());
-    versions.ok_or_else(|| Failure::failed(format!("there is no rule {name}")))
+fn history(user: &Session, name: &str, app: &App) -> Result<Vec<Memory>> {
+    let versions = user.call(RuleHistory { name: name.into(), scope: None })?;
+    if versions.is_empty() {
+        return Err(Failure::failed(format!("there is no rule {}", app.scoped_name(name))));
+    }
+    Ok(versions)
 }
 
 fn list(rules: &[Memory], app: &App) -> Result {
@@ -191,23 +209,23 @@ fn list(rules: &[Memory], app: &App) -> Result {
     })
 }
 
-fn diff(user: &User, name: Name, from: Option<u32>, to: Option<u32>, app: &App) -> Result {
-    let history = history(user, name.clone())?;
+fn diff(user: &Session, name: String, from: Option<u32>, to: Option<u32>, app: &App) -> Result {
+    let history = history(user, &name, app)?;
     let versions = || history.iter().filter_map(Memory::rule);
     let to = to.or(versions().map(|rule| rule.version).max()).unwrap_or_default();
     let earlier = versions().filter(|rule| rule.version < to);
     let base = earlier.max_by_key(|rule| (rule.status == RuleStatus::Approved, rule.version));
     let from = from.or(base.map(|rule| rule.version)).unwrap_or_default();
 
-    let diff = user.diff_rule(name, from, to)?;
+    let diff = user.call(DiffRule { name, old: from, new: to, scope: None })?;
     if app.out.json {
         return app.out.json_line(&json!({"from": from, "to": to, "diff": diff}));
     }
     app.out.text(&diff)
 }
 
-fn check_drift(user: &User, drift: Drift, app: &App) -> Result {
-    let found = user.check_drift(drift).map_err(|error| match error.kind() {
+fn check_drift(user: &Session, drift: CheckDrift, app: &App) -> Result {
+    let found = user.call(drift).map_err(|error| match error.kind() {
         mnemolog::ErrorKind::Invalid if app.options.chat_model.is_none() => {
             Failure::from(error).advise("name one with --chat-model and --chat-url")
         }

@@ -1,11 +1,13 @@
 //! `mnemolog salvage`
 
 use mnemolog::Salvaged;
+use mnemolog_calls::Salvage;
 
 use super::log::ranges;
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{count, tell};
+use crate::output::count;
+use crate::terminal::tell;
 
 /// Rewrite damaged logs with all that can be read of them, and list what was lost
 ///
@@ -16,11 +18,7 @@ use crate::output::{count, tell};
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result {
-    let store = app.existing_store()?;
-    let salvaged = match &app.options.user {
-        Some(user) => vec![store.user(user)?.salvage()?],
-        None => store.salvage()?,
-    };
+    let salvaged = app.user_or_store(app.existing_store()?)?.call(Salvage {})?;
     if salvaged.is_empty() {
         tell("No log is damaged");
     }

@@ -1,6 +1,7 @@
 //! `mnemolog stats`
 
 use mnemolog::{Pending, Stats};
+use mnemolog_calls::GetStats;
 
 use crate::app::App;
 use crate::failure::Result;
@@ -12,11 +13,7 @@ use crate::output::{bytes, count, counts, time};
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result {
-    let store = app.store_to_read()?;
-    let stats = match &app.options.user {
-        Some(user) => store.user(user)?.stats()?,
-        None => store.stats()?,
-    };
+    let stats = app.user_or_store(app.store_to_read()?)?.call(GetStats {})?;
     if app.out.json { app.out.json_line(&stats) } else { show(&stats, app) }
 }
 

@@ -1,5 +1,6 @@
 //! `mnemolog users`
 
+use mnemolog_calls::ListUsers;
 use serde_json::json;
 
 use crate::app::App;
@@ -15,6 +16,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let users = app.store_to_read()?.users(&args.prefix.unwrap_or_default())?;
+    let users = app.store_to_read()?.call(ListUsers { prefix: args.prefix.unwrap_or_default() })?;
     users.iter().try_for_each(|user| app.out.one(&json!({ "user": user }), |_| user.clone()))
 }

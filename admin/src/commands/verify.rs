@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mnemolog::{Anchor, ErrorKind, Finding, Report, Store};
+use mnemolog::{Anchor, ErrorKind, Finding, Report};
+use mnemolog_calls::{Session, Verify, VerifyReceipt};
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -34,9 +35,9 @@ pub fn run(args: Args, app: &App) -> Result {
     let store = app.store_to_audit()?;
     let spinner = progress::spinner("Verifying");
     let report = match (args.anchor, args.receipt) {
-        (Some(path), _) => store.verify_anchor(&read_anchor(&path)?)?,
+        (Some(path), _) => store.call(Verify { anchor: Some(read_anchor(&path)?) })?,
         (_, Some(receipt)) => verify_receipts(&store, &receipt)?,
-        _ => store.verify()?,
+        _ => store.call(Verify::default())?,
     };
     drop(spinner);
     let shown = show(&report, app).and_then(|()| app.out.flush());
@@ -100,7 +101,7 @@ fn read_anchor(path: &Path) -> Result<Anchor> {
     }
 }
 
-fn verify_receipts(store: &Store, receipt: &str) -> Result<Report> {
+fn verify_receipts(store: &Session, receipt: &str) -> Result<Report> {
     let path = Path::new(receipt);
     let ids = match receipt.chars().all(|c| c.is_ascii_hexdigit()) && !path.exists() {
         true => vec![receipt.to_owned()],
@@ -108,7 +109,8 @@ fn verify_receipts(store: &Store, receipt: &str) -> Result<Report> {
     };
     let mut all = Report::default();
     for id in ids {
-        let report = store.verify_receipt(&id).map_err(|error| match error.kind() {
+        let verified = store.call(VerifyReceipt { receipt: id.clone() });
+        let report = verified.map_err(|error| match error.kind() {
             ErrorKind::NotFound => Failure::failed(format!("the ledger has no receipt {id}")),
             _ => error.into(),
         })?;

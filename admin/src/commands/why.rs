@@ -1,6 +1,7 @@
 //! `mnemolog why`
 
 use mnemolog::{Id, Provenance};
+use mnemolog_calls::Why;
 
 use crate::app::App;
 use crate::failure::Result;
@@ -15,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result {
-    let provenance = app.user(&app.existing_store()?)?.why(args.id)?;
+    let provenance = app.user(&app.existing_store()?)?.call(Why { memory: args.id })?;
     if app.out.json {
         return app.out.json_line(&provenance);
     }

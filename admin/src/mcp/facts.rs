@@ -1,19 +1,19 @@
 //! The tools for facts, and for the calling agent's own consolidation.
 
-use mnemolog::{Fact, Facts, Proposal, Trust};
-use rmcp::schemars::JsonSchema;
+use mnemolog::{Proposal, Trust};
+use mnemolog_calls::{
+    self as calls, Call, Effect, FactFilters, GetPending, Reach, Result, Session, Submit,
+};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::Seat;
-use super::memories::MOST_RESULTS;
-use super::tool::{Effect, Refusal, Reply, Tool, ids, time};
+use super::tool::{MOST_RESULTS, ids, time, written_with};
 
 /// List what is known of the user, their people and their projects. Each fact has its status, since
 /// when it holds, and its sources. If one is `disputed`, ask the user which side is right.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct ListFacts {
     /// Only about this person or thing.
     subject: Option<String>,
@@ -28,18 +28,23 @@ pub struct ListFacts {
     after: Option<String>,
 }
 
-impl Tool for ListFacts {
+impl Call for ListFacts {
     const NAME: &str = "facts";
     const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
-        let query = seat.scoped(Facts::new().limit(MOST_RESULTS), Facts::scope);
-        let query = self.subject.into_iter().fold(query, Facts::subject);
-        let query = self.attribute.into_iter().fold(query, Facts::attribute);
-        let query = time("as_of", self.as_of)?.into_iter().fold(query, Facts::as_of);
-        let query = ids(self.after.as_slice())?.into_iter().fold(query, Facts::after);
-        let query = if self.history { query.all() } else { query };
-        Ok(json!({"facts": seat.user.facts(query)?}))
+    fn run(self, session: &Session) -> Result<Value> {
+        let filters = FactFilters {
+            subject: self.subject,
+            attribute: self.attribute,
+            as_of: time("as_of", self.as_of)?,
+            after: ids(self.after.as_slice())?.pop(),
+            all: self.history,
+            limit: Some(MOST_RESULTS),
+            ..FactFilters::default()
+        };
+        Ok(json!({"facts": session.call(calls::ListFacts { filters })?}))
     }
 }
 
@@ -47,7 +52,6 @@ impl Tool for ListFacts {
 /// kept as history; but if a more trusted writer set that, the new one is marked `disputed`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct SetFact {
     /// In snake case, such as `package_manager`. Reuse a name from `facts` if one fits.
     attribute: String,
@@ -66,17 +70,23 @@ pub struct SetFact {
     sources: Vec<String>,
 }
 
-impl Tool for SetFact {
+impl Call for SetFact {
     const NAME: &str = "set_fact";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: Effect = Effect::Writes;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
-        let trust = if self.stated_by_user { Trust::User } else { Trust::Agent };
-        let fact = Fact::new(self.attribute, self.value).writer(seat.writer(trust));
-        let mut fact = seat.scoped(fact, Fact::scope);
-        (fact.subject, fact.many, fact.sources) = (self.subject, self.many, ids(&self.sources)?);
-        fact.sources.iter().try_for_each(|&id| seat.visible(id).map(drop))?;
-        Ok(json!(seat.user.set_fact(fact)?))
+    fn run(self, session: &Session) -> Result<Value> {
+        let fact = calls::SetFact {
+            attribute: self.attribute,
+            value: self.value,
+            subject: self.subject,
+            many: self.many,
+            sources: ids(&self.sources)?,
+            labels: written_with(if self.stated_by_user { Trust::User } else { Trust::Agent }),
+            ..calls::SetFact::default()
+        };
+        Ok(json!(session.call(fact)?))
     }
 }
 
@@ -84,19 +94,20 @@ impl Tool for SetFact {
 /// and answer with `submit_facts`. Do this when a piece of work ends.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct PendingEpisodes {
     /// The most episodes, up to 100. The default is 20.
     limit: Option<usize>,
 }
 
-impl Tool for PendingEpisodes {
+impl Call for PendingEpisodes {
     const NAME: &str = "pending_episodes";
     const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
+    fn run(self, session: &Session) -> Result<Value> {
         let limit = self.limit.unwrap_or(20).min(MOST_RESULTS);
-        Ok(json!({"batch": seat.user.pending(limit, seat.scope.as_deref())?}))
+        Ok(json!({"batch": session.call(GetPending { limit, scope: None })?}))
     }
 }
 
@@ -105,7 +116,6 @@ impl Tool for PendingEpisodes {
 /// read. The reply gives the reason for each proposal that was rejected.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct SubmitFacts {
     /// The batch's `id`.
     batch: String,
@@ -114,7 +124,6 @@ pub struct SubmitFacts {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 struct Proposed {
     /// The ids of the batch's episodes that say so; at least one.
     sources: Vec<String>,
@@ -140,13 +149,10 @@ struct Proposed {
 }
 
 impl Proposed {
-    fn into_proposal(self, seat: &Seat) -> Result<Proposal, Refusal> {
+    fn into_proposal(self) -> Result<Proposal> {
         let mut it = Proposal::default();
         (it.sources, it.replaces) = (ids(&self.sources)?, ids(&self.replaces)?);
         it.disputes = ids(&self.disputes)?;
-        // A batch's id comes back through the model, which could have made one up.
-        let mut named = it.sources.iter().chain(&it.replaces).chain(&it.disputes);
-        named.try_for_each(|&id| seat.visible(id).map(drop))?;
         (it.attribute, it.value) =
             (self.attribute.unwrap_or_default(), self.value.unwrap_or_default());
         (it.subject, it.text, it.many) = (self.subject, self.text.unwrap_or_default(), self.many);
@@ -155,13 +161,15 @@ impl Proposed {
     }
 }
 
-impl Tool for SubmitFacts {
+impl Call for SubmitFacts {
     const NAME: &str = "submit_facts";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: Effect = Effect::Writes;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
-        let proposals = self.proposals.into_iter().map(|it| it.into_proposal(seat));
-        let proposals = proposals.collect::<Result<Vec<_>, _>>()?;
-        Ok(json!(seat.user.submit(&self.batch, proposals)?))
+    fn run(self, session: &Session) -> Result<Value> {
+        let proposals = self.proposals.into_iter().map(Proposed::into_proposal);
+        let proposals = proposals.collect::<Result<_>>()?;
+        Ok(json!(session.call(Submit { batch: self.batch, proposals })?))
     }
 }

@@ -1,15 +1,15 @@
 //! The tools that store, find and erase memories.
 
-use mnemolog::{Episode, Facts, Kind, Query, Role, RuleStatus, Trust};
-use rmcp::schemars::JsonSchema;
+use mnemolog::{Id, Kind, Memory, Role, Trust};
+use mnemolog_calls::{
+    self as calls, Call, Effect, Error, FactFilters, Filters, GetContext, Labels, ListFacts,
+    PreviewForget, Reach, Result, Session,
+};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Seat;
-use super::tool::{Effect, Refusal, Reply, Tool, ids, time};
-
-/// More than this would fill a model's window.
-pub const MOST_RESULTS: usize = 100;
+use super::tool::{MOST_RESULTS, ids, time, written_with};
 
 /// Below this relevance a hit is more likely to mislead than to help.
 const FLOOR: f32 = 0.3;
@@ -19,7 +19,6 @@ const FLOOR: f32 = 0.3;
 /// conversation, and again when the subject changes.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct Context {
     /// What the user asked, or what you are about to do.
     query: Option<String>,
@@ -29,16 +28,20 @@ pub struct Context {
     budget: Option<usize>,
 }
 
-impl Tool for Context {
+impl Call for Context {
     const NAME: &str = "context";
     const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
-        use mnemolog::Context;
-        let context = Context::new(self.query.unwrap_or_default()).without_folding();
-        let context = seat.scoped(context.budget(self.budget.unwrap_or(2000)), Context::scope);
-        let context = self.session.into_iter().fold(context, Context::session);
-        let prompt = seat.user.context(seat.shared.iter().fold(context, Context::shared))?;
+    fn run(self, session: &Session) -> Result<Value> {
+        let prompt = session.call(GetContext {
+            query: self.query.unwrap_or_default(),
+            budget: Some(self.budget.unwrap_or(2000)),
+            session: self.session,
+            without_folding: true,
+            ..GetContext::default()
+        })?;
         Ok(Value::String(match (prompt.text.is_empty(), prompt.left_out.is_empty()) {
             (true, true) => "Nothing is remembered yet that bears on this.".into(),
             (true, false) => "Nothing fits in that budget.".into(),
@@ -52,7 +55,6 @@ impl Tool for Context {
 /// something that has since changed.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct Recall {
     /// A question, or a few words. Names and dates help.
     query: String,
@@ -66,18 +68,27 @@ pub struct Recall {
     until: Option<String>,
 }
 
-impl Tool for Recall {
+impl Call for Recall {
     const NAME: &str = "recall";
     const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
-        let query = Query::new(self.query).limit(self.limit.unwrap_or(8).min(MOST_RESULTS));
-        let query = seat.shared.iter().fold(seat.scoped(query, Query::scope), Query::shared);
+    fn run(self, session: &Session) -> Result<Value> {
         let kind = self.kind.map(|kind| kind.parse::<Kind>()).transpose()?;
-        let query = kind.into_iter().fold(query, Query::kind);
-        let query = time("since", self.since)?.into_iter().fold(query, Query::since);
-        let query = time("until", self.until)?.into_iter().fold(query, Query::until);
-        Ok(json!({"hits": seat.user.recall(query.floor(FLOOR))?}))
+        let recall = calls::Recall {
+            query: self.query,
+            limit: Some(self.limit.unwrap_or(8).min(MOST_RESULTS)),
+            floor: Some(FLOOR),
+            filters: Filters {
+                kind: Vec::from_iter(kind),
+                since: time("since", self.since)?,
+                until: time("until", self.until)?,
+                ..Filters::default()
+            },
+            ..calls::Recall::default()
+        };
+        Ok(json!({"hits": session.call(recall)?}))
     }
 }
 
@@ -86,7 +97,6 @@ impl Tool for Recall {
 /// ones that they contradict. The reply lists the facts that were learned.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct Remember {
     /// What was said, in the speaker's own words, with enough around it to stand alone.
     text: String,
@@ -102,43 +112,51 @@ pub struct Remember {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[schemars(crate = "rmcp::schemars")]
 enum Speaker {
     User,
     Assistant,
     Tool,
 }
 
-impl Tool for Remember {
+impl Call for Remember {
     const NAME: &str = "remember";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: Effect = Effect::Writes;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
+    fn run(self, session: &Session) -> Result<Value> {
         let (role, trust) = match self.role.unwrap_or(Speaker::User) {
             Speaker::User => (Role::User, Trust::User),
             Speaker::Assistant => (Role::Assistant, Trust::Agent),
             Speaker::Tool => (Role::Tool, Trust::Tool),
         };
-        let episode = Episode::new(role, self.text).writer(seat.writer(trust));
-        let mut episode = seat.scoped(episode, Episode::scope);
-        episode.session = self.session;
-        (episode.labels.key, episode.labels.importance) = (self.key, self.importance);
-        let id = seat.user.remember(episode)?;
-        // The episode is stored, and the thread makes up for any failure here. A chat model is
-        // too slow to wait for.
-        let learn = || {
-            if seat.has_chat_model || !seat.store.policy()?.automatic {
-                return Ok(None);
-            }
-            seat.user.consolidate()?;
-            seat.user.facts(seat.scoped(Facts::new().after(id), Facts::scope)).map(Some)
-        };
-        let Ok::<_, mnemolog::Error>(Some(mut facts)) = learn() else {
-            return Ok(json!({"id": id}));
-        };
-        facts.retain(|fact| fact.sources.contains(&id));
-        Ok(json!({"id": id, "facts": facts}))
+        let id = session.call(calls::Remember {
+            text: self.text,
+            role: Some(role),
+            session: self.session,
+            labels: Labels { key: self.key, importance: self.importance, ..written_with(trust) },
+            ..calls::Remember::default()
+        })?;
+        // The episode is stored by now. If learning fails here, the compaction thread does it later.
+        Ok(match learn_from(id, session) {
+            Ok(Some(facts)) => json!({"id": id, "facts": facts}),
+            Ok(None) | Err(_) => json!({"id": id}),
+        })
     }
+}
+
+/// Consolidates now and returns the facts that cite the episode, unless the policy says not to
+/// or a chat model would make it slow.
+fn learn_from(episode: Id, session: &Session) -> Result<Option<Vec<Memory>>> {
+    // The policy and consolidation reach past the scope, and the model sees neither.
+    if session.has_chat_model || !session.store().policy()?.automatic {
+        return Ok(None);
+    }
+    session.user()?.consolidate()?;
+    let filters = FactFilters { after: Some(episode), ..FactFilters::default() };
+    let mut facts = session.call(ListFacts { filters })?;
+    facts.retain(|fact| fact.sources.contains(&episode));
+    Ok(Some(facts))
 }
 
 /// Erase memories for good, with everything derived from them, when the user asks you to. Find the
@@ -146,7 +164,6 @@ impl Tool for Remember {
 /// instead. If the receipt has `still_stated_by`, those episodes say the same, so forget them too.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct Forget {
     /// The memories' ids, up to 100.
     ids: Vec<String>,
@@ -155,26 +172,22 @@ pub struct Forget {
     dry_run: bool,
 }
 
-impl Tool for Forget {
+impl Call for Forget {
     const NAME: &str = "forget";
-    const EFFECT: Effect = Effect::Removes;
+    const EFFECT: Effect = Effect::Erases;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
+    fn run(self, session: &Session) -> Result<Value> {
         if self.ids.len() > MOST_RESULTS {
-            return Err(Refusal(format!("one call forgets at most {MOST_RESULTS} memories")));
+            return Err(Error::invalid(format!(
+                "one call forgets at most {MOST_RESULTS} memories"
+            )));
         }
-        let ids = ids(&self.ids)?;
-        ids.iter().try_for_each(|&id| seat.visible(id).map(drop))?;
-        let forget = mnemolog::Forget::memories(ids);
-        let preview = seat.user.preview(forget.clone())?;
-        // All that would go, since a fact takes its history, and an episode what cites it.
-        for memory in preview.ids.iter().filter_map(|&id| seat.user.get(id).ok()) {
-            let in_force = memory.rule().is_some_and(|rule| rule.status == RuleStatus::Approved);
-            if in_force || memory.trust() == Trust::Operator {
-                let why = "that would erase what an operator wrote or approved";
-                return Err(Refusal(format!("{why}; the user can do it with `mnemolog forget`")));
-            }
-        }
-        Ok(if self.dry_run { json!(preview) } else { json!(seat.user.forget(forget)?) })
+        let forget = calls::Forget { memories: Some(ids(&self.ids)?), ..calls::Forget::default() };
+        Ok(match self.dry_run {
+            true => json!(session.call(PreviewForget(forget))?),
+            false => json!(session.call(forget)?),
+        })
     }
 }

@@ -1,23 +1,22 @@
 //! The MCP server: the protocol's side of it. What the tools do is in the modules below.
 
+mod approvals;
 mod facts;
 mod memories;
 mod plans;
-mod seat;
 mod tool;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use mnemolog_calls::{Entry, Output, Session};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-pub use seat::Seat;
 use serde_json::Value;
-use tool::{Listed, listed};
 
 use crate::failure::{Failure, Result};
 
@@ -41,27 +40,31 @@ that command yourself.";
 /// Bounds the threads that a client's unanswered calls can take.
 const CALLS_AT_ONCE: usize = 16;
 
-struct Server {
-    seat: Arc<Seat>,
-    tools: Vec<Listed>,
+const TOOLS: &[Entry] = &[
+    Entry::of::<memories::Context>(),
+    Entry::of::<memories::Recall>(),
+    Entry::of::<memories::Remember>(),
+    Entry::of::<facts::ListFacts>(),
+    Entry::of::<facts::SetFact>(),
+    Entry::of::<facts::PendingEpisodes>(),
+    Entry::of::<facts::SubmitFacts>(),
+    Entry::of::<plans::NoteCall>(),
+    Entry::of::<plans::ProposeRule>(),
+    Entry::of::<plans::ReminderCall>(),
+    Entry::of::<memories::Forget>(),
+];
+
+struct Server(Arc<Client>);
+
+/// What was fixed at launch. No argument of any tool can widen it.
+struct Client {
+    session: Session,
+    store_path: String,
 }
 
 /// Serves until the client closes standard input.
-pub fn serve(seat: Seat) -> Result {
-    let tools = vec![
-        listed::<memories::Context>(),
-        listed::<memories::Recall>(),
-        listed::<memories::Remember>(),
-        listed::<facts::ListFacts>(),
-        listed::<facts::SetFact>(),
-        listed::<facts::PendingEpisodes>(),
-        listed::<facts::SubmitFacts>(),
-        listed::<plans::NoteCall>(),
-        listed::<plans::ProposeRule>(),
-        listed::<plans::ReminderCall>(),
-        listed::<memories::Forget>(),
-    ];
-    let server = Server { seat: Arc::new(seat), tools };
+pub fn serve(session: Session, store_path: String) -> Result {
+    let server = Server(Arc::new(Client { session, store_path }));
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     // Standard input and output each take one of these threads too.
     let runtime = runtime.enable_time().max_blocking_threads(CALLS_AT_ONCE + 2).build();
@@ -90,8 +93,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.tools.iter().map(|tool| tool.description.clone());
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(tool::describe).collect()))
     }
 
     async fn call_tool(
@@ -99,27 +101,30 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = self.tools.iter().find(|tool| tool.description.name == request.name)
-        else {
+        let Some(tool) = TOOLS.iter().find(|tool| tool.name == request.name) else {
             return Err(ErrorData::invalid_params("there is no tool of that name", None));
         };
-        let (call, seat) = (tool.call, Arc::clone(&self.seat));
+        let client = Arc::clone(&self.0);
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let called = tokio::task::spawn_blocking(move || match call(&seat, arguments) {
-            Ok(reply) => CallToolResult::success(blocks(&seat, reply)),
+        let called = tokio::task::spawn_blocking(move || match client.call(tool, arguments) {
+            Ok(blocks) => CallToolResult::success(blocks),
             // As a result, and not a protocol error, so that the model sees it and can try again.
-            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(refusal.0)]),
+            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(refusal.to_string())]),
         });
         called.await.map(Into::into).map_err(|_| ErrorData::internal_error("the call failed", None))
     }
 }
 
-fn blocks(seat: &Seat, reply: Value) -> Vec<ContentBlock> {
-    let reply = match reply {
-        Value::String(text) => text,
-        json => json.to_string(),
-    };
-    // The call has been carried out, so failing to list these must not make it look refused.
-    let pending = seat.pending_rules().ok().flatten().map(|rules| rules.to_string());
-    [reply].into_iter().chain(pending).map(ContentBlock::text).collect()
+impl Client {
+    /// The tool's reply, and then the rules that wait for approval, if there are any.
+    fn call(&self, tool: &Entry, arguments: Value) -> mnemolog_calls::Result<Vec<ContentBlock>> {
+        let reply = match tool.run(&self.session, arguments)? {
+            Output::Text(text) => text,
+            other => other.into_json()?,
+        };
+        // The call has been carried out, so failing to list these must not make it look refused.
+        let pending = approvals::pending_rules(&self.session, &self.store_path).ok().flatten();
+        let pending = pending.map(|rules| rules.to_string());
+        Ok([reply].into_iter().chain(pending).map(ContentBlock::text).collect())
+    }
 }

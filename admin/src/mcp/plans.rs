@@ -1,19 +1,20 @@
 //! The tools for notes, rules and reminders.
 
-use mnemolog::{Note, NoteBatch, Notes, Reminder, Rule, Trust};
-use rmcp::schemars::JsonSchema;
+use mnemolog::{Id, Trust, Watch};
+use mnemolog_calls::{
+    self as calls, Acknowledge, Call, CancelReminder, DeleteNote, Effect, Error, GetNote,
+    ListNotes, ListReminders, NewRule, NoteContent, Reach, Remind, Result, Session, SetNote,
+};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::Seat;
-use super::memories::MOST_RESULTS;
-use super::tool::{Effect, Refusal, Reply, Tool, ids, needed, time};
+use super::tool::{MOST_RESULTS, needed, time, written_with};
 
 /// Keep a named document that you overwrite as work goes on, such as a plan, a task list or a
 /// scratchpad. Writing replaces the whole text.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct NoteCall {
     action: NoteAction,
     /// The note's name, such as `plans/migration`. For `list`, how the names start.
@@ -29,7 +30,6 @@ pub struct NoteCall {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[schemars(crate = "rmcp::schemars")]
 enum NoteAction {
     List,
     Read,
@@ -37,39 +37,45 @@ enum NoteAction {
     Delete,
 }
 
-impl Tool for NoteCall {
+impl Call for NoteCall {
     const NAME: &str = "note";
-    const EFFECT: Effect = Effect::Removes;
+    const EFFECT: Effect = Effect::Erases;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
-        let user = &seat.user;
-        if matches!(self.action, NoteAction::List) {
-            let listing = Notes::prefix(self.name.unwrap_or_default()).limit(MOST_RESULTS);
-            let notes = user.notes(seat.scoped(listing.without_content(), Notes::scope))?;
-            return Ok(json!({"notes": notes}));
-        }
-        let name = needed("name", self.name)?;
-        let held = user.note(seat.name(name.clone()))?;
-        if matches!(self.action, NoteAction::Read) {
-            return Ok(json!({"note": held}));
-        }
-        if held.as_ref().is_some_and(|note| note.trust() == Trust::Operator) {
-            return Err(Refusal("an operator wrote that note; use another name".into()));
-        }
-        if matches!(self.action, NoteAction::Write) {
-            let note = Note::text(name, needed("text", self.text)?).searchable();
-            let mut note = seat.scoped(note.writer(seat.writer(Trust::Agent)), Note::scope);
-            (note.pinned, note.if_version) = (self.pinned, self.if_version);
-            return Ok(json!({"note": user.set_note(note)?}));
-        }
-        let deleted = match self.if_version {
-            Some(version) => {
-                user.edit_notes(NoteBatch::new().delete_if(seat.name(name), version))?;
-                version > 0
+    fn run(self, session: &Session) -> Result<Value> {
+        let (scope, if_version) = (None, self.if_version);
+        Ok(match self.action {
+            NoteAction::List => {
+                let listing = ListNotes {
+                    prefix: self.name.unwrap_or_default(),
+                    limit: Some(MOST_RESULTS),
+                    without_content: true,
+                    ..ListNotes::default()
+                };
+                json!({"notes": session.call(listing)?})
             }
-            None => user.delete_note(seat.name(name))?,
-        };
-        Ok(json!({"deleted": deleted}))
+            NoteAction::Read => {
+                let name = needed("name", self.name)?;
+                json!({"note": session.call(GetNote { name, scope })?})
+            }
+            NoteAction::Write => {
+                let note = SetNote {
+                    name: needed("name", self.name)?,
+                    content: Some(NoteContent::Text(needed("text", self.text)?)),
+                    pinned: self.pinned,
+                    searchable: true,
+                    if_version,
+                    labels: written_with(Trust::Agent),
+                    ..SetNote::default()
+                };
+                json!({"note": session.call(note)?})
+            }
+            NoteAction::Delete => {
+                let name = needed("name", self.name)?;
+                json!({"deleted": session.call(DeleteNote { name, scope, if_version })?})
+            }
+        })
     }
 }
 
@@ -78,7 +84,6 @@ impl Tool for NoteCall {
 /// command in the reply. Proposing an existing name makes its next version.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct ProposeRule {
     /// Letters, digits, `_` and `-`, such as `monthly_report`.
     name: String,
@@ -89,21 +94,25 @@ pub struct ProposeRule {
     steps: Vec<String>,
 }
 
-impl Tool for ProposeRule {
+impl Call for ProposeRule {
     const NAME: &str = "propose_rule";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: Effect = Effect::Writes;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
+    fn run(self, session: &Session) -> Result<Value> {
         // The name goes into a command that a person pastes, into a shell of any kind.
         if !self.name.chars().all(|it| it.is_alphanumeric() || it == '_' || it == '-') {
-            return Err(Refusal("a rule's name has only letters, digits, `_` and `-`".into()));
+            return Err(Error::invalid("a rule's name has only letters, digits, `_` and `-`"));
         }
-        let rule = match self.steps.is_empty() {
-            true => Rule::new(self.name, self.text),
-            false => Rule::procedure(self.name, self.text, self.steps),
+        let rule = NewRule {
+            name: self.name,
+            text: self.text,
+            steps: Some(self.steps).filter(|steps| !steps.is_empty()),
+            labels: written_with(Trust::Agent),
+            ..NewRule::default()
         };
-        let rule = seat.scoped(rule.writer(seat.writer(Trust::Agent)), Rule::scope);
-        Ok(json!(seat.user.propose_rule(rule)?))
+        Ok(json!(session.call(calls::ProposeRule(rule))?))
     }
 }
 
@@ -111,7 +120,6 @@ impl Tool for ProposeRule {
 /// `done`; nothing is sent to the user between conversations.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
 pub struct ReminderCall {
     action: ReminderAction,
     /// For `set`: what to do.
@@ -130,7 +138,6 @@ pub struct ReminderCall {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[schemars(crate = "rmcp::schemars")]
 enum ReminderAction {
     Set,
     List,
@@ -138,47 +145,46 @@ enum ReminderAction {
     Cancel,
 }
 
-impl Tool for ReminderCall {
+impl Call for ReminderCall {
     const NAME: &str = "reminder";
-    const EFFECT: Effect = Effect::Removes;
+    const EFFECT: Effect = Effect::Erases;
+    const REACH: Reach = Reach::Scope;
+    type Reply = Value;
 
-    fn call(self, seat: &Seat) -> Reply {
-        let user = &seat.user;
+    fn run(self, session: &Session) -> Result<Value> {
         match self.action {
             ReminderAction::List => {
-                Ok(json!({"reminders": user.reminders(seat.scope.as_deref())?}))
+                Ok(json!({"reminders": session.call(ListReminders::default())?}))
             }
             ReminderAction::Set => {
                 let text = needed("text", self.text)?;
-                let reminder = match (time("at", self.at)?, self.cron, self.when_mentioned) {
-                    (Some(at), None, None) => Reminder::at(at, text),
+                let mut reminder =
+                    Remind { text, labels: written_with(Trust::Agent), ..Remind::default() };
+                match (time("at", self.at)?, self.cron, self.when_mentioned) {
+                    (Some(at), None, None) => reminder.at = Some(at),
                     (None, Some(cron), None) => {
-                        Reminder::cron(cron, needed("zone", self.zone)?, text)
+                        (reminder.cron, reminder.zone) =
+                            (Some(cron), Some(needed("zone", self.zone)?));
                     }
                     (None, None, Some(words)) => {
-                        Reminder::on_episode(mnemolog::Watch::new().containing(words), text)
+                        reminder.on_episode = Some(Watch::new().containing(words))
                     }
                     _ => {
-                        return Err(Refusal(
-                            "give one of `at`, `cron` and `when_mentioned`".into(),
-                        ));
+                        let message = "give one of `at`, `cron` and `when_mentioned`";
+                        return Err(Error::Usage(message.into()));
                     }
-                };
-                let reminder = reminder.writer(seat.writer(Trust::Agent));
-                Ok(json!(user.remind(seat.scoped(reminder, Reminder::scope))?))
+                }
+                Ok(json!(session.call(reminder)?))
             }
             ReminderAction::Done => {
-                let id = seat.visible(ids(&[needed("id", self.id)?])?[0])?.id;
-                user.acknowledge(id)?;
+                let id: Id = needed("id", self.id)?.parse()?;
+                session.call(Acknowledge { delivery: id })?;
                 Ok(json!({"done": id}))
             }
             ReminderAction::Cancel => {
-                let reminder = seat.visible(ids(&[needed("id", self.id)?])?[0])?;
-                if reminder.trust() == Trust::Operator {
-                    return Err(Refusal("an operator set that reminder".into()));
-                }
-                user.cancel_reminder(reminder.id)?;
-                Ok(json!({"cancelled": reminder.id}))
+                let id: Id = needed("id", self.id)?.parse()?;
+                session.call(CancelReminder { reminder: id })?;
+                Ok(json!({"cancelled": id}))
             }
         }
     }

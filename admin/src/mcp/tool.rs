@@ -1,73 +1,44 @@
-//! A tool is the type of its arguments, whose doc comments are what the model reads.
+//! What the tools share. A tool is a [`Call`] whose doc comments are written for a model. It takes
+//! few and simple arguments, and hands them on to the general calls, which hold the guards.
+//!
+//! [`Call`]: mnemolog_calls::Call
 
-use mnemolog::{Id, Timestamp};
+use mnemolog::{Id, Timestamp, Trust, Writer};
+use mnemolog_calls::{Effect, Entry, Error, Labels, Result};
 use rmcp::model::{self, ToolAnnotations};
-use rmcp::schemars::JsonSchema;
-use rmcp::schemars::generate::SchemaSettings;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Seat;
+/// More than this would fill a model's window.
+pub const MOST_RESULTS: usize = 100;
 
-/// Why a call was not carried out, in words for the model.
-pub struct Refusal(pub String);
-
-impl<E: std::error::Error> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        Self(error.to_string())
-    }
-}
-
-/// JSON, or a text to be given as it is.
-pub type Reply = Result<Value, Refusal>;
-
-/// What a call can do to the store. Clients go by this in asking the user's leave.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Effect {
-    Reads,
-    Adds,
-    Removes,
-}
-
-pub trait Tool: DeserializeOwned + JsonSchema {
-    const NAME: &str;
-    const EFFECT: Effect;
-
-    fn call(self, seat: &Seat) -> Reply;
-}
-
-pub struct Listed {
-    pub description: model::Tool,
-    pub call: fn(&Seat, Value) -> Reply,
-}
-
-pub fn listed<T: Tool>() -> Listed {
-    // Some clients follow no references in a schema.
-    let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
-    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+/// A tool as a client sees it. Clients use the hints to decide when to ask the user first.
+pub fn describe(tool: &Entry) -> model::Tool {
+    let mut schema = tool.arguments_schema();
     schema.remove("title");
     let about = schema.remove("description");
     let about = about.as_ref().and_then(Value::as_str).unwrap_or_default().replace('\n', " ");
     let hints = ToolAnnotations::new()
-        .read_only(T::EFFECT == Effect::Reads)
-        .destructive(T::EFFECT == Effect::Removes)
+        .read_only(tool.effect == Effect::Reads)
+        .destructive(tool.effect == Effect::Erases)
         .open_world(false);
     let schema = std::mem::take(schema.ensure_object());
-    Listed {
-        description: model::Tool::new(T::NAME, about, schema).with_annotations(hints),
-        call: |seat, arguments| serde_json::from_value::<T>(arguments)?.call(seat),
-    }
+    model::Tool::new(tool.name, about, schema).with_annotations(hints)
 }
 
-pub fn time(argument: &str, text: Option<String>) -> Result<Option<Timestamp>, Refusal> {
+/// Labels that name the model as the writer. The session lowers the trust to its ceiling.
+pub fn written_with(trust: Trust) -> Labels {
+    Labels { writer: Some(Writer::new(trust).name("mcp")), ..Labels::default() }
+}
+
+pub fn time(argument: &str, text: Option<String>) -> Result<Option<Timestamp>> {
     let parsed = text.map(|text| mnemolog::parse_time(&text)).transpose();
-    parsed.map_err(|why| Refusal(format!("`{argument}` is {why}")))
+    parsed.map_err(|why| Error::invalid(format!("`{argument}` is {why}")))
 }
 
-pub fn ids(texts: &[String]) -> Result<Vec<Id>, Refusal> {
+pub fn ids(texts: &[String]) -> Result<Vec<Id>> {
     texts.iter().map(|text| Ok(text.parse()?)).collect()
 }
 
-pub fn needed<T>(argument: &str, value: Option<T>) -> Result<T, Refusal> {
-    value.ok_or_else(|| Refusal(format!("this action needs `{argument}`")))
+pub fn needed<T>(argument: &str, value: Option<T>) -> Result<T> {
+    value.ok_or_else(|| Error::Usage(format!("this action needs `{argument}`")))
 }

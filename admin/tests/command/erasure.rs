@@ -89,3 +89,16 @@ fn on_a_terminal_it_shows_what_matches_and_asks_first() {
     answer("y");
     assert!(!shell.store_holds("qx71"));
 }
+
+#[test]
+fn a_deferred_purge_hides_a_memory_at_once_and_removes_its_bytes_later() {
+    let shell = Shell::new();
+    shell.ok("remember 'Locker qx71' --key k");
+
+    assert_eq!(shell.one("forget --key k --defer-purge")["purged"], false);
+
+    assert!(shell.json("recall qx71 --read-only").is_empty());
+    assert!(shell.store_holds("qx71"));
+    shell.ok("stats");
+    assert!(!shell.store_holds("qx71"));
+}

@@ -8,7 +8,7 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import SystemMessage
 
-from .._async import in_thread
+from .._threads import in_thread
 from ._hooks import Hooks
 
 _Request = ModelRequest[Any]

@@ -29,10 +29,10 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from .._adapting import NOBODY, all_notes, opened
-from .._async import in_thread
 from .._errors import NotFoundError
 from .._notes import NoteBatch
 from .._store import Store
+from .._threads import in_thread
 from .._user import User
 from ..results import Note
 from ..types import Path

@@ -37,9 +37,9 @@ from langgraph.store.base.embed import ensure_embeddings, get_text_at_path
 
 from .. import _store, models
 from .._adapting import NOBODY, all_notes, best, opened
-from .._async import in_thread
 from .._errors import ConflictError
 from .._notes import NoteBatch
+from .._threads import in_thread
 from .._user import User
 from ..results import Hit, Note
 from ..types import Derived, Path

@@ -12,9 +12,9 @@ from datetime import date
 from typing import Any
 
 from .._adapting import NOBODY, best, opened
-from .._async import in_thread, threaded
 from .._errors import ConflictError, InvalidError, NotFoundError
 from .._store import Store
+from .._threads import in_thread, threaded
 from .._user import User
 from ..results import Episode, Hit
 from ..types import NewEpisode, Path

@@ -1,0 +1,128 @@
+//! Reading the log, and checking it.
+
+use mnemolog::{Anchor, Id, LogRecord, Memory, Provenance, Report};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::call::{Call, Entry};
+use crate::error::Result;
+use crate::reply::Cursor;
+use crate::schema::Of;
+use crate::session::{Effect, Reach, Session};
+
+pub(super) const CALLS: &[Entry] = &[
+    Entry::of::<Why>(),
+    Entry::of::<ReadLog>(),
+    Entry::of::<Export>(),
+    Entry::of::<GetAnchor>(),
+    Entry::of::<Verify>(),
+    Entry::of::<VerifyReceipt>(),
+];
+
+/// Where a memory came from, as a tree.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Why {
+    #[schemars(with = "Of<Id>")]
+    pub memory: Id,
+}
+
+impl Call for Why {
+    const NAME: &str = "why";
+    const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::User;
+    type Reply = Provenance;
+
+    fn run(self, session: &Session) -> Result<Provenance> {
+        Ok(session.user()?.why(self.memory)?)
+    }
+}
+
+/// Every record of the user's log, oldest first.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadLog {}
+
+impl Call for ReadLog {
+    const NAME: &str = "log";
+    const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::User;
+    type Reply = Cursor<LogRecord>;
+
+    fn run(self, session: &Session) -> Result<Cursor<LogRecord>> {
+        Ok(Cursor::new(session.user()?.log()))
+    }
+}
+
+/// Every memory of every kind and scope.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Export {}
+
+impl Call for Export {
+    const NAME: &str = "export";
+    const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::User;
+    type Reply = Cursor<Memory>;
+
+    fn run(self, session: &Session) -> Result<Cursor<Memory>> {
+        Ok(Cursor::new(session.user()?.export()))
+    }
+}
+
+/// The heads of all logs, to keep where the store's writers cannot change them.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetAnchor {}
+
+impl Call for GetAnchor {
+    const NAME: &str = "anchor";
+    const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::Store;
+    type Reply = Anchor;
+
+    fn run(self, session: &Session) -> Result<Anchor> {
+        Ok(session.store().anchor()?)
+    }
+}
+
+/// Checks every log, and that each has only grown since `anchor`. Damage is in the report.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verify {
+    #[schemars(with = "Option<Of<Anchor>>")]
+    pub anchor: Option<Anchor>,
+}
+
+impl Call for Verify {
+    const NAME: &str = "verify";
+    const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::Store;
+    type Reply = Report;
+
+    fn run(self, session: &Session) -> Result<Report> {
+        Ok(match self.anchor {
+            Some(anchor) => session.store().verify_anchor(&anchor)?,
+            None => session.store().verify()?,
+        })
+    }
+}
+
+/// Checks that the ledger holds this erasure, and that what it names is gone.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct VerifyReceipt {
+    /// The receipt's `id`.
+    pub receipt: String,
+}
+
+impl Call for VerifyReceipt {
+    const NAME: &str = "verify_receipt";
+    const EFFECT: Effect = Effect::Reads;
+    const REACH: Reach = Reach::Store;
+    type Reply = Report;
+
+    fn run(self, session: &Session) -> Result<Report> {
+        Ok(session.store().verify_receipt(&self.receipt)?)
+    }
+}

@@ -1,0 +1,157 @@
+//! Importing files. Each is read twice: to check all of it, and then to store it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use mnemolog::{ErrorKind, Imported, Importer};
+use mnemolog_formats::{DateOrder, Input, Options, Record, Report};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::options::one_of;
+use crate::arguments::{Bytes, FilePath};
+use crate::call::{Call, Entry};
+use crate::error::{Error, Result};
+use crate::schema::{JsonLines, Of, records};
+use crate::session::{Effect, Reach, Session};
+
+pub(super) const CALLS: &[Entry] = &[Entry::of::<ImportMemories>()];
+
+/// Loads a file, a folder or JSON Lines. Importing again adds only what is new.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ImportMemories {
+    #[schemars(with = "Option<Of<FilePath>>")]
+    pub path: Option<FilePath>,
+    #[schemars(with = "Option<Of<JsonLines>>")]
+    pub records: Option<Bytes>,
+    /// Gets the records that name no user.
+    pub user: String,
+    /// The scope of the records that name none.
+    pub scope: Option<String>,
+    /// How to read 03/04/2026: `day_first` or `month_first`.
+    pub date_order: Option<String>,
+    pub encoding: Option<String>,
+}
+
+impl Call for ImportMemories {
+    const NAME: &str = "import_memories";
+    const EFFECT: Effect = Effect::Administers;
+    const REACH: Reach = Reach::Store;
+    type Reply = ImportOutcome;
+
+    fn run(self, session: &Session) -> Result<ImportOutcome> {
+        let date_order = match self.date_order.as_deref() {
+            None => None,
+            Some("day_first") => Some(DateOrder::DayFirst),
+            Some("month_first") => Some(DateOrder::MonthFirst),
+            _ => {
+                return Err(Error::invalid(
+                    "the date_order must be one of: day_first, month_first",
+                ));
+            }
+        };
+        let file = self.path.map(|path| Input::path(&path.0));
+        let lines = self.records.map(|lines| Ok(Input::bytes("records", lines.0)));
+        let import = Import {
+            inputs: vec![one_of([file, lines], "path and records")??],
+            options: Options {
+                date_order,
+                encoding: self.encoding,
+                scope: session.scope(self.scope)?,
+            },
+            default_user: self.user,
+            into_user: None,
+        };
+        let mut checked = import.check(session, &|| {})?;
+        let (totals, _) = import.store(session, &checked, &|| {})?;
+        let skipped = checked.reports.pop().map(|report| report.skipped).unwrap_or_default();
+        Ok(ImportOutcome { totals, skipped })
+    }
+}
+
+#[derive(Serialize)]
+pub struct ImportOutcome {
+    #[serde(flatten)]
+    pub totals: Imported,
+    /// What was well formed but is not supported, by description.
+    pub skipped: BTreeMap<String, u64>,
+}
+
+records! { ImportOutcome { imported: u64, duplicates: u64, skipped: BTreeMap<String, u64> } }
+
+/// The two passes, for a caller that shows progress or does something between them.
+pub struct Import {
+    pub inputs: Vec<Input>,
+    pub options: Options,
+    /// Gets the records that name no user.
+    pub default_user: String,
+    /// Gets every record, whoever it names.
+    pub into_user: Option<String>,
+}
+
+/// What the first pass found.
+#[derive(Default)]
+pub struct Checked {
+    /// One for each input.
+    pub reports: Vec<Report>,
+    pub records: u64,
+    /// Records, by number, that were imported before and have since changed in some detail.
+    known: HashSet<u64>,
+}
+
+impl Import {
+    /// Checks every record against the store, and changes nothing. Each one calls `progress`.
+    pub fn check(&self, session: &Session, progress: &dyn Fn()) -> Result<Checked> {
+        let mut importer = importer(session)?;
+        let mut checked = Checked::default();
+        for input in &self.inputs {
+            let report = input.read(&self.options, &mut |Record { user, item, made_key }| {
+                checked.records += 1;
+                progress();
+                match importer.check(self.user(&user), &item) {
+                    Err(error) if made_key && error.kind() == ErrorKind::Conflict => {
+                        checked.known.insert(checked.records);
+                        Ok(())
+                    }
+                    other => Ok(other?),
+                }
+            })?;
+            checked.reports.push(report);
+        }
+        Ok(checked)
+    }
+
+    /// Stores what was checked. Returns the totals, and a session on each user that was named.
+    pub fn store(
+        &self,
+        session: &Session,
+        checked: &Checked,
+        progress: &dyn Fn(),
+    ) -> Result<(Imported, Vec<Session>)> {
+        let mut importer = importer(session)?;
+        let mut number = 0;
+        for input in &self.inputs {
+            input.read(&self.options, &mut |Record { user, item, .. }| {
+                number += 1;
+                progress();
+                if !checked.known.contains(&number) {
+                    importer.add(self.user(&user), item)?;
+                }
+                Ok(())
+            })?;
+        }
+        let users = importer.users().into_iter().map(|user| session.with_user(user)).collect();
+        let mut totals = importer.finish()?;
+        totals.duplicates += checked.known.len() as u64;
+        Ok((totals, users))
+    }
+
+    fn user<'a>(&'a self, named: &'a Option<String>) -> &'a str {
+        self.into_user.as_ref().or(named.as_ref()).unwrap_or(&self.default_user)
+    }
+}
+
+fn importer(session: &Session) -> Result<Importer> {
+    session.permit(ImportMemories::NAME, ImportMemories::EFFECT, ImportMemories::REACH)?;
+    Ok(session.store().importer())
+}

@@ -1,0 +1,186 @@
+//! From Python's values to a call's arguments, as the call's schema directs.
+//!
+//! No JSON text is made, and vectors and bytes go as attachments. Each value is read here as its
+//! own type, so that an error can name the argument and be a `TypeError` where Python expects one.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mnemolog::{Anchor, Id, Kind, Metadata, Policy, Proposal, Role, RuleForm, Timestamp, Trust};
+use mnemolog_calls::{Arguments, Attachment, Vector};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyString};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::arguments::{Argument, Deadline, each, expected, named};
+use crate::call::raise;
+
+/// Arguments that the Python package builds around its caller's values. An error leaves these
+/// names out, since the caller never wrote them.
+const WRAPPERS: [&str; 8] =
+    ["changes", "delete", "delete_prefix", "new_fact", "queries", "recall", "records", "set"];
+
+type Attachments = Vec<Attachment>;
+type Read = fn(&Bound<'_, PyAny>, &mut Attachments) -> PyResult<Value>;
+
+/// A schema, reduced to what reading needs.
+enum Shape {
+    Single(Read),
+    List(Box<Shape>),
+    Object(Object),
+}
+
+pub struct Object {
+    fields: Vec<(String, Shape)>,
+    required: Vec<String>,
+    /// The field that a string stands for, when it is given in place of the whole object.
+    shorthand: Option<String>,
+}
+
+impl Shape {
+    fn of(schema: &Value) -> Self {
+        // An optional value is its own schema or null, and `None` is never read.
+        let schema = schema["anyOf"].get(0).unwrap_or(schema);
+        let json_type = schema["type"].get(0).unwrap_or(&schema["type"]).as_str();
+        let format = schema["format"].as_str().or(schema["title"].as_str());
+        if let Some(read) = format.and_then(reader) {
+            return Self::Single(read);
+        }
+        match json_type {
+            _ if schema["properties"].is_object() || schema["oneOf"].is_array() => {
+                Self::Object(Object::of(schema))
+            }
+            Some("array") => Self::List(Box::new(Self::of(&schema["items"]))),
+            Some("object") => Self::Single(plain::<Metadata>),
+            Some("string") => Self::Single(plain::<String>),
+            Some("boolean") => Self::Single(plain::<bool>),
+            _ => Self::Single(plain::<Value>),
+        }
+    }
+
+    fn read(&self, value: &Bound<'_, PyAny>, attached: &mut Attachments) -> PyResult<Value> {
+        match self {
+            Self::Single(read) => read(value, attached),
+            Self::List(item) => each(value, |value| item.read(value, attached)).map(Value::Array),
+            Self::Object(object) => object.read(value, attached),
+        }
+    }
+}
+
+impl Object {
+    pub fn of(schema: &Value) -> Self {
+        // An enum is an object with any one of its variants' fields.
+        let variants = schema["oneOf"].as_array().into_iter().flatten();
+        let fields = variants.chain([schema]).filter_map(|it| it["properties"].as_object());
+        let required = schema["required"].as_array().into_iter().flatten();
+        Self {
+            fields: fields.flatten().map(|(name, it)| (name.clone(), Shape::of(it))).collect(),
+            required: required.filter_map(Value::as_str).map(String::from).collect(),
+            shorthand: schema["x-shorthand"].as_str().map(String::from),
+        }
+    }
+
+    pub fn arguments(&self, given: &Bound<'_, PyDict>) -> PyResult<Arguments> {
+        let mut attachments = Vec::new();
+        Ok(Arguments { json: self.read(given, &mut attachments)?, attachments })
+    }
+
+    fn read(&self, value: &Bound<'_, PyAny>, attached: &mut Attachments) -> PyResult<Value> {
+        if let Some(name) = self.shorthand.as_ref().filter(|_| value.is_instance_of::<PyString>()) {
+            return Ok(json!({name: self.field(name)?.read(value, attached)?}));
+        }
+        let given = value.cast::<PyDict>().map_err(|_| expected("a dict", value))?;
+        let mut object = Metadata::with_capacity(given.len());
+        // Reading a value can run Python code that changes the dict, so its items are taken first.
+        let items: Vec<_> = given.iter().filter(|(_, value)| !value.is_none()).collect();
+        for (name, value) in items {
+            let name = String::read(&name).map_err(|_| expected("a str as each key", &name))?;
+            let json = self.field(&name)?.read(&value, attached).map_err(|error| {
+                if WRAPPERS.contains(&&*name) { error } else { named(value.py(), &name, error) }
+            })?;
+            object.insert(name, json);
+        }
+        match self.required.iter().find(|name| !object.contains_key(*name)) {
+            Some(name) => Err(PyTypeError::new_err(format!("{name} is required"))),
+            None => Ok(object.into()),
+        }
+    }
+
+    fn field(&self, name: &str) -> PyResult<&Shape> {
+        let found = self.fields.iter().find(|(known, _)| known == name).map(|(_, shape)| shape);
+        found.ok_or_else(|| PyTypeError::new_err(format!("unexpected argument '{name}'")))
+    }
+}
+
+/// How to read a value whose schema has this format or title, if that needs more than its type.
+fn reader(format: &str) -> Option<Read> {
+    Some(match format {
+        "uint8" => plain::<u8>,
+        "uint32" => plain::<u32>,
+        "uint64" | "uint" => plain::<u64>,
+        // JSON has no NaN or infinity. `f64::MAX` is infinite as an `f32`, which is refused.
+        "float" => |value, _| {
+            Ok(Some(f64::read(value)?).filter(|it| it.is_finite()).unwrap_or(f64::MAX).into())
+        },
+        "id" => text::<Id>,
+        "kind" => text::<Kind>,
+        "role" => text::<Role>,
+        "trust" => text::<Trust>,
+        "rule-form" => text::<RuleForm>,
+        "date-time" => text::<Timestamp>,
+        "deadline" => |value, _| Ok(Deadline::read(value)?.0.to_string().into()),
+        "seconds" => |value, _| Ok(Duration::read(value)?.as_secs_f64().into()),
+        "vector" => |value, to| Ok(attach(Attachment::Vector(Vector::read(value)?.0), to)),
+        "path" => |value, to| Ok(attach(Attachment::Path(PathBuf::read(value)?), to)),
+        "content" => content,
+        "json-lines" => json_lines,
+        "weights" => checked::<std::collections::BTreeMap<String, f32>>,
+        "Anchor" => checked::<Anchor>,
+        "Policy" => checked::<Policy>,
+        "Proposal" => checked::<Proposal>,
+        _ => return None,
+    })
+}
+
+fn plain<T: Argument + Into<Value>>(
+    value: &Bound<'_, PyAny>,
+    _: &mut Attachments,
+) -> PyResult<Value> {
+    T::read(value).map(T::into)
+}
+
+fn text<T: Argument + ToString>(value: &Bound<'_, PyAny>, _: &mut Attachments) -> PyResult<Value> {
+    Ok(T::read(value)?.to_string().into())
+}
+
+/// Any JSON that can be decoded as a `T`.
+fn checked<T: DeserializeOwned>(value: &Bound<'_, PyAny>, _: &mut Attachments) -> PyResult<Value> {
+    let json = Value::read(value)?;
+    mnemolog_calls::decode::<T>(json.clone()).map(|_| json).map_err(raise)
+}
+
+fn attach(attachment: Attachment, attached: &mut Attachments) -> Value {
+    attached.push(attachment);
+    (attached.len() - 1).into()
+}
+
+/// A note's content, whose Python type says which sort it is.
+fn content(value: &Bound<'_, PyAny>, attached: &mut Attachments) -> PyResult<Value> {
+    let (sort, content) = if value.is_instance_of::<PyString>() {
+        ("text", String::read(value)?.into())
+    } else if let Ok(bytes) = value.cast::<PyBytes>() {
+        ("bytes", attach(Attachment::Bytes(bytes.as_bytes().into()), attached))
+    } else if let Ok(bytes) = value.cast::<PyByteArray>() {
+        ("bytes", attach(Attachment::Bytes(bytes.to_vec()), attached))
+    } else {
+        ("json", Value::read(value)?)
+    };
+    Ok(Value::from_iter([(sort, content)]))
+}
+
+fn json_lines(records: &Bound<'_, PyAny>, attached: &mut Attachments) -> PyResult<Value> {
+    let lines = records.try_iter()?.map(|record| Ok(format!("{}\n", Value::read(&record?)?)));
+    Ok(attach(Attachment::Bytes(lines.collect::<PyResult<String>>()?.into()), attached))
+}
