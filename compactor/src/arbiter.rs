@@ -6,7 +6,7 @@
 use mnemolog_events::{Fact, Seq, Timestamp, Trust};
 use mnemolog_index::tables::{FactRow, fold_name};
 
-/// How much less sure than a held fact a statement may be, and still replace it. Sources state
+/// How much less sure than a stored fact a statement may be, and still replace it. Sources state
 /// their confidence roughly, so a small difference must not stop a change.
 const CONFIDENCE_MARGIN: f32 = 0.205;
 
@@ -19,11 +19,11 @@ pub struct Claim {
     pub at: Timestamp,
     /// What it cites, in ascending order.
     pub sources: Vec<Seq>,
-    /// What its writer was shown besides, in ascending order.
+    /// What its writer was shown but it does not cite, in ascending order.
     pub saw: Vec<Seq>,
-    /// Whether it was said only in passing, so that it can dispute another value but not end it.
+    /// Whether it was only implied. It can then dispute another value, but not end it.
     pub implied: bool,
-    /// Whether a caller wrote it out, so that a new spelling or label makes a new version.
+    /// Whether it comes from `set_fact`. A new spelling or label then makes a new version.
     pub verbatim: bool,
 }
 
@@ -48,13 +48,14 @@ impl Claim {
         Weight(self.trust(), self.confidence())
     }
 
-    fn revises(&self, held: &FactRow) -> bool {
-        let (new, old) = (&self.fact.labels, &held.fact.labels);
-        // A caller's own word must not hang on a fact that goes when some episode is erased.
-        let independent = self.sources.is_empty() && !held.state.statements[0].sources.is_empty();
+    /// Whether it is a new version of a fact with the same value, not just a repeat.
+    fn revises(&self, row: &FactRow) -> bool {
+        let (new, old) = (&self.fact.labels, &row.fact.labels);
+        // A claim with no sources must survive the erasure of the episode behind the stored fact.
+        let independent = self.sources.is_empty() && !row.state.statements[0].sources.is_empty();
         self.verbatim
             && (independent
-                || self.fact.value != held.fact.value
+                || self.fact.value != row.fact.value
                 || new.expires != old.expires
                 || (!new.metadata.is_empty() && new.metadata != old.metadata)
                 || (new.importance.is_some() && new.importance != old.importance))
@@ -66,9 +67,9 @@ impl Claim {
 pub struct Weight(pub Trust, pub f32);
 
 impl Weight {
-    /// The weight of a held fact's best statements.
-    pub fn of(held: &FactRow) -> Self {
-        Self(held.state.trust, held.state.max_confidence)
+    /// The weight of a stored fact's best statements.
+    pub fn of(row: &FactRow) -> Self {
+        Self(row.state.trust, row.state.max_confidence)
     }
 
     /// Whether a later statement of this weight may end an earlier one.
@@ -85,7 +86,7 @@ pub enum Verdict {
     Insert,
     /// It is one more citation for this fact.
     Reinforce(Seq),
-    /// It adds nothing to this fact: it was counted before, or is only an echo.
+    /// It adds nothing to this fact: it was counted before, or a less trusted writer repeats it.
     Known(Seq),
 }
 
@@ -96,76 +97,77 @@ pub struct Ruling {
     pub verdict: Verdict,
     /// The facts that it ends.
     pub supersedes: Vec<Seq>,
-    /// The facts that it puts in doubt.
+    /// The facts that it disputes.
     pub disputes: Vec<Seq>,
-    /// The facts that put it in doubt.
+    /// The facts that dispute it.
     pub disputed_by: Vec<Seq>,
-    /// The fact that ends it, and when, if it arrived after what followed it.
+    /// The fact that ends it, and when. Set if a newer value was stored before this claim arrived.
     pub superseded_by: Option<(Seq, Timestamp)>,
 }
 
 /// Rules on a claim, given every value that its attribute has had for its subject and scope.
-pub fn arbitrate(held: &[&FactRow], claim: &Claim) -> Ruling {
+pub fn arbitrate(rows: &[&FactRow], claim: &Claim) -> Ruling {
     let value = fold_name(&claim.fact.value);
-    let (twins, rivals): (Vec<&FactRow>, Vec<&FactRow>) =
-        held.iter().partition(|held| fold_name(&held.fact.value) == value);
-    if let Some(known) = twins.iter().find(|twin| adds_nothing(claim, twin)) {
+    let (same_value, other_values): (Vec<&FactRow>, Vec<&FactRow>) =
+        rows.iter().partition(|row| fold_name(&row.fact.value) == value);
+    if let Some(known) = same_value.iter().find(|same| is_already_counted(claim, same)) {
         return Ruling { verdict: Verdict::Known(known.seq), ..Ruling::default() };
     }
 
     let mut ruling = Ruling::default();
-    face_the_past(&mut ruling, &rivals, claim);
-    face_the_future(&mut ruling, &rivals, claim);
+    weigh_against_concurrent(&mut ruling, &other_values, claim);
+    find_successor(&mut ruling, &other_values, claim);
 
-    if let Some(twin) = twins.iter().find(|twin| twin.state.holds_at(claim.at)) {
-        // A doubted value that someone more trusted now states holds from now, not from then.
-        let overrules = claim.trust() > twin.state.trust
-            && rivals
+    if let Some(same) = same_value.iter().find(|same| same.state.holds_at(claim.at)) {
+        // When a more trusted writer confirms a disputed value, it holds from the confirmation
+        // onward. So it becomes a new fact, not a repeat.
+        let overrules = claim.trust() > same.state.trust
+            && other_values
                 .iter()
-                .any(|rival| twin.state.disputed_by(claim.at).any(|by| by == rival.seq));
-        if overrules || (claim.revises(twin) && claim.weight().can_end(Weight::of(twin))) {
-            ruling.supersedes.push(twin.seq);
+                .any(|other| same.state.disputed_by(claim.at).any(|by| by == other.seq));
+        if overrules || (claim.revises(same) && claim.weight().can_end(Weight::of(same))) {
+            ruling.supersedes.push(same.seq);
             return ruling;
         }
-        let verdict = Verdict::Reinforce(twin.seq);
+        let verdict = Verdict::Reinforce(same.seq);
         return Ruling { verdict, supersedes: ruling.supersedes, ..Ruling::default() };
     }
 
-    let later = twins.iter().filter(|it| !it.state.retracted && it.state.from > claim.at);
-    if let Some(twin) = later.min_by_key(|twin| (twin.state.from, twin.seq))
-        && ruling.superseded_by.is_none_or(|(_, end)| end > twin.state.from)
+    let later = same_value.iter().filter(|it| !it.state.retracted && it.state.from > claim.at);
+    if let Some(same) = later.min_by_key(|same| (same.state.from, same.seq))
+        && ruling.superseded_by.is_none_or(|(_, end)| end > same.state.from)
         && ruling.disputed_by.is_empty()
     {
-        ruling.verdict = Verdict::Reinforce(twin.seq);
+        ruling.verdict = Verdict::Reinforce(same.seq);
         ruling.superseded_by = None;
     }
     ruling
 }
 
-fn adds_nothing(claim: &Claim, twin: &FactRow) -> bool {
-    let cited = |source: &Seq| twin.state.statements.iter().any(|it| it.sources.contains(source));
+fn is_already_counted(claim: &Claim, same: &FactRow) -> bool {
+    let cited = |source: &Seq| same.state.statements.iter().any(|it| it.sources.contains(source));
     let counted = !claim.sources.is_empty() && claim.sources.iter().all(cited);
     // An assistant that repeats what it recalled is no new evidence.
-    let echo = claim.trust() < twin.state.trust.min(Trust::User) && twin.state.holds_at(claim.at);
-    (counted && (!claim.verbatim || twin.state.holds_at(claim.at))) || echo
+    let echo = claim.trust() < same.state.trust.min(Trust::User) && same.state.holds_at(claim.at);
+    (counted && (!claim.verbatim || same.state.holds_at(claim.at))) || echo
 }
 
 /// Weighs the claim against the other values that held at its time.
-fn face_the_past(ruling: &mut Ruling, rivals: &[&FactRow], claim: &Claim) {
-    for rival in rivals.iter().filter(|rival| rival.state.holds_at(claim.at)) {
+fn weigh_against_concurrent(ruling: &mut Ruling, other_values: &[&FactRow], claim: &Claim) {
+    for other in other_values.iter().filter(|other| other.state.holds_at(claim.at)) {
         if claim.fact.many {
-            // Calling an attribute many-valued must not slip a value past someone more trusted.
-            if !rival.fact.many && claim.trust() < rival.state.trust {
-                ruling.disputed_by.push(rival.seq);
+            // A less trusted writer must not avoid a dispute by calling the attribute many-valued.
+            if !other.fact.many && claim.trust() < other.state.trust {
+                ruling.disputed_by.push(other.seq);
             }
-        } else if claim.implied && claim.trust() >= rival.state.trust {
-            if restated_after(rival, claim.at).is_none() {
-                ruling.disputes.push(rival.seq);
+        } else if claim.implied && claim.trust() >= other.state.trust {
+            if restated_after(other, claim.at).is_none() {
+                ruling.disputes.push(other.seq);
             }
-        } else if claim.weight().can_end(Weight::of(rival)) {
-            ruling.supersedes.push(rival.seq);
+        } else if claim.weight().can_end(Weight::of(other)) {
+            ruling.supersedes.push(other.seq);
         } else {
-            ruling.disputed_by.push(rival.seq);
+            ruling.disputed_by.push(other.seq);
         }
     }
     if !ruling.disputed_by.is_empty() {
@@ -174,30 +176,30 @@ fn face_the_past(ruling: &mut Ruling, rivals: &[&FactRow], claim: &Claim) {
     }
 }
 
-/// Finds what would have ended the claim, had it arrived in its turn.
-fn face_the_future(ruling: &mut Ruling, rivals: &[&FactRow], claim: &Claim) {
-    let mut later: Vec<(Timestamp, &FactRow)> = rivals
+/// For a claim that arrives late, finds the newer value that ends it.
+fn find_successor(ruling: &mut Ruling, other_values: &[&FactRow], claim: &Claim) {
+    let mut later: Vec<(Timestamp, &FactRow)> = other_values
         .iter()
-        .filter(|rival| !rival.fact.many && !rival.state.retracted)
-        .filter_map(|&rival| match rival.state.from {
-            from if from > claim.at => Some((from, rival)),
-            _ => Some((restated_after(rival, claim.at)?, rival)),
+        .filter(|other| !other.fact.many && !other.state.retracted)
+        .filter_map(|&other| match other.state.from {
+            from if from > claim.at => Some((from, other)),
+            _ => Some((restated_after(other, claim.at)?, other)),
         })
         .collect();
-    later.sort_by_key(|(at, rival)| (*at, rival.seq));
-    for (at, rival) in later {
-        if Weight::of(rival).can_end(claim.weight()) {
-            ruling.superseded_by = Some((rival.seq, at));
+    later.sort_by_key(|(at, other)| (*at, other.seq));
+    for (at, other) in later {
+        if Weight::of(other).can_end(claim.weight()) {
+            ruling.superseded_by = Some((other.seq, at));
             return;
         }
-        if !claim.fact.many && rival.state.from > claim.at {
-            ruling.disputes.push(rival.seq);
+        if !claim.fact.many && other.state.from > claim.at {
+            ruling.disputes.push(other.seq);
         }
     }
 }
 
 /// The first time after `at` that a fact was stated while it held.
-pub(crate) fn restated_after(held: &FactRow, at: Timestamp) -> Option<Timestamp> {
-    let times = held.state.statements.iter().map(|statement| statement.at);
-    times.filter(|&time| time > at && !held.state.ended_by(time)).min()
+pub(crate) fn restated_after(row: &FactRow, at: Timestamp) -> Option<Timestamp> {
+    let times = row.state.statements.iter().map(|statement| statement.at);
+    times.filter(|&time| time > at && !row.state.ended_by(time)).min()
 }

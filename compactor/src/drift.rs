@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use crate::reply::{self, list, number, object};
 use crate::summary::shortened;
 
-/// The turns of one request, which leaves room for the rules in a window of 8,000 tokens.
+/// Bytes of turns in one request. It leaves room for the rules in a window of 8,000 tokens.
 const BATCH_BYTES: usize = 12_000;
 const TURN_BYTES: usize = 3_000;
 const REASON_BYTES: usize = 500;
-const MOST_FOUND: usize = 32;
+const MAX_FOUND: usize = 32;
 const ATTEMPTS: usize = 3;
 
 const INSTRUCTIONS: &str = "\
@@ -39,18 +39,18 @@ pub struct Contradiction {
 
 #[derive(Deserialize)]
 struct Reply {
-    contradictions: Vec<Claim>,
+    contradictions: Vec<Reported>,
 }
 
 #[derive(Deserialize)]
-struct Claim {
+struct Reported {
     rule: usize,
     turn: usize,
     reason: String,
 }
 
 /// The contradictions between rules and one session's turns. A reply that cannot be read is an
-/// error, and never a clean result.
+/// error, so that it cannot pass for "no contradictions".
 pub fn contradictions(
     model: &dyn ChatModel,
     rules: &[Memory],
@@ -60,12 +60,12 @@ pub fn contradictions(
     while !rules.is_empty() && !turns.is_empty() {
         let mut bytes = 0;
         let fitting = turns.iter().take_while(|turn| {
-            bytes += shown(turn).len();
+            bytes += turn_text(turn).len();
             bytes <= BATCH_BYTES
         });
         let (batch, later) = turns.split_at(fitting.count().max(1));
         let request = request(rules, batch);
-        let ask = || cite(reply::ask(model, &request)?, rules, batch);
+        let ask = || resolve(reply::ask(model, &request)?, rules, batch);
         let mut answer = ask();
         for _ in 1..ATTEMPTS {
             if answer.as_ref().is_err_and(ModelError::is_transient) {
@@ -83,7 +83,7 @@ pub fn contradictions(
     Ok(found)
 }
 
-fn shown(turn: &Memory) -> String {
+fn turn_text(turn: &Memory) -> String {
     let calls = turn.episode().into_iter().flat_map(|episode| &episode.tool_calls);
     let calls = calls.map(|call| format!(" [calls {}({})]", call.name, call.arguments));
     shortened(&calls.fold(turn.text.clone(), |text, call| text + &call), TURN_BYTES)
@@ -95,17 +95,17 @@ fn request(rules: &[Memory], turns: &[Memory]) -> ChatRequest {
         json!({"rule": number, "name": name, "text": memory.text, "steps": steps})
     });
     let numbered_turns = (1..).zip(turns).map(|(number, turn)| {
-        json!({"turn": number, "role": turn.episode().map(|it| it.role), "text": shown(turn)})
+        json!({"turn": number, "role": turn.episode().map(|it| it.role), "text": turn_text(turn)})
     });
     let material = json!({"rules": Value::from_iter(numbered_rules), "turns": Value::from_iter(numbered_turns)});
 
     let (rule, turn) = (number(rules.len()), number(turns.len()));
-    let claim = object(json!({"rule": rule, "turn": turn, "reason": {"type": "string"}}));
-    let schema = object(json!({"contradictions": list(claim, MOST_FOUND)}));
+    let reported = object(json!({"rule": rule, "turn": turn, "reason": {"type": "string"}}));
+    let schema = object(json!({"contradictions": list(reported, MAX_FOUND)}));
     ChatRequest::new(INSTRUCTIONS, material.to_string(), "drift", schema)
 }
 
-fn cite(
+fn resolve(
     reply: Reply,
     rules: &[Memory],
     turns: &[Memory],
@@ -114,9 +114,9 @@ fn cite(
         let memory = number.checked_sub(1).and_then(|place| all.get(place)).cloned();
         memory.ok_or_else(|| ModelError::transient("the model cites what it was not shown"))
     };
-    let cite = |claim: Claim| {
-        let (rule, episode) = (numbered(rules, claim.rule)?, numbered(turns, claim.turn)?);
-        Ok(Contradiction { rule, episode, reason: shortened(claim.reason.trim(), REASON_BYTES) })
+    let resolve = |reported: Reported| {
+        let (rule, episode) = (numbered(rules, reported.rule)?, numbered(turns, reported.turn)?);
+        Ok(Contradiction { rule, episode, reason: shortened(reported.reason.trim(), REASON_BYTES) })
     };
-    reply.contradictions.into_iter().map(cite).collect()
+    reply.contradictions.into_iter().map(resolve).collect()
 }

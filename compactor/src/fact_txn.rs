@@ -1,4 +1,4 @@
-//! A draft: the records that verdicts call for, not yet committed.
+//! A transaction on the facts: the records that verdicts call for, not yet committed.
 
 use std::collections::BTreeSet;
 
@@ -18,27 +18,27 @@ pub struct Evidence {
     pub episode: Seq,
     /// When it was said.
     pub at: Timestamp,
-    /// How far it is believed.
+    /// Its trust.
     pub trust: Trust,
 }
 
-/// The facts as they would stand with some more records, which each later verdict takes into
-/// account. It copies only the facts that it touches.
+/// The stored facts with uncommitted records applied on top, so that each verdict sees those
+/// before it. Only the facts that it changes are copied.
 pub struct FactTxn<'a> {
     stored: &'a Facts,
-    touched: Facts,
+    changed: Facts,
     records: Vec<Entry>,
     next: Seq,
     now: Timestamp,
 }
 
 impl<'a> FactTxn<'a> {
-    /// An empty draft, whose first record would be numbered `next`.
+    /// An empty transaction, whose first record would be numbered `next`.
     pub fn new(stored: &'a Facts, next: Seq, now: Timestamp) -> Self {
-        Self { stored, touched: Facts::default(), records: Vec::new(), next, now }
+        Self { stored, changed: Facts::default(), records: Vec::new(), next, now }
     }
 
-    /// The time that it goes by.
+    /// The time of its records.
     pub fn now(&self) -> Timestamp {
         self.now
     }
@@ -48,9 +48,9 @@ impl<'a> FactTxn<'a> {
         self.records
     }
 
-    /// A fact as it would stand.
+    /// A fact, with the uncommitted records applied.
     pub fn get(&self, seq: Seq) -> Option<&FactRow> {
-        self.touched.get(seq).or_else(|| self.stored.get(seq))
+        self.changed.get(seq).or_else(|| self.stored.get(seq))
     }
 
     /// The unexpired facts that a lookup finds, in the order learned.
@@ -58,9 +58,9 @@ impl<'a> FactTxn<'a> {
     where
         I: Iterator<Item = &'s FactRow>,
     {
-        let found = lookup(self.stored).chain(lookup(&self.touched)).map(|held| held.seq);
+        let found = lookup(self.stored).chain(lookup(&self.changed)).map(|row| row.seq);
         let rows = found.collect::<BTreeSet<_>>().into_iter().filter_map(|seq| self.get(seq));
-        rows.filter(|held| !held.expired(self.now)).collect()
+        rows.filter(|row| !row.expired(self.now)).collect()
     }
 
     /// The names that a subject goes by: its own, its aliases, and for "Ana's wife" her name.
@@ -80,23 +80,23 @@ impl<'a> FactTxn<'a> {
 
     fn other_names(&self, name: &str) -> Vec<String> {
         // What a tool says must not merge two people.
-        let sound =
-            |held: &&FactRow| held.state.holds_at(self.now) && held.state.trust > Trust::Tool;
+        let reliable =
+            |row: &&FactRow| row.state.holds_at(self.now) && row.state.trust > Trust::Tool;
         let mut forward = self.find(|facts| facts.slot(name, ALIAS));
         if let Some((owner, role)) = name.rsplit_once("'s ") {
             let holders = self.find(|facts| facts.slot(owner, role));
-            forward.extend(holders.into_iter().filter(|held| !held.fact.many));
+            forward.extend(holders.into_iter().filter(|row| !row.fact.many));
         }
-        let forward = forward.into_iter().filter(sound).map(|held| held.fact.value.clone());
+        let forward = forward.into_iter().filter(reliable).map(|row| row.fact.value.clone());
         let naming = self.find(|facts| facts.with_value(name));
-        let backward = naming.into_iter().filter(sound).filter_map(|held| {
-            let attribute = fold_name(&held.fact.attribute);
+        let backward = naming.into_iter().filter(reliable).filter_map(|row| {
+            let attribute = fold_name(&row.fact.attribute);
             if attribute == ALIAS {
-                return Some(held.subject().to_owned());
+                return Some(row.subject().to_owned());
             }
-            let role = format!("{}'s {attribute}", held.subject());
-            let known = self.stored.about(&role).chain(self.touched.about(&role)).next().is_some();
-            (known && !held.fact.many).then_some(role)
+            let role = format!("{}'s {attribute}", row.subject());
+            let known = self.stored.about(&role).chain(self.changed.about(&role)).next().is_some();
+            (known && !row.fact.many).then_some(role)
         });
         forward.chain(backward).collect()
     }
@@ -105,14 +105,14 @@ impl<'a> FactTxn<'a> {
     pub fn slot(&self, subject: &str, attribute: &str, scope: Option<&str>) -> Vec<&FactRow> {
         let names = self.names_of(subject);
         let rows = names.iter().flat_map(|name| self.find(|facts| facts.slot(name, attribute)));
-        rows.filter(|held| held.scope() == scope).collect()
+        rows.filter(|row| row.scope() == scope).collect()
     }
 
     /// The facts about a subject, under any of its names, that held at `at` in one scope.
     pub fn about(&self, subject: &str, scope: Option<&str>, at: Timestamp) -> Vec<&FactRow> {
         let names = self.names_of(subject);
         let rows = names.iter().flat_map(|name| self.find(|facts| facts.about(name)));
-        rows.filter(|held| held.scope() == scope && held.state.holds_at(at)).collect()
+        rows.filter(|row| row.scope() == scope && row.state.holds_at(at)).collect()
     }
 
     /// The facts that have this value.
@@ -125,7 +125,7 @@ impl<'a> FactTxn<'a> {
         self.find(|facts| facts.with_attribute(attribute))
     }
 
-    /// Puts a claim before the arbiter. Returns the fact that now stands for it.
+    /// Asks the arbiter about a claim and logs its ruling. Returns the fact that holds the value.
     pub fn assert(&mut self, claim: Claim) -> Seq {
         let fact = &claim.fact;
         let subject = fact.subject.as_deref().unwrap_or_default();
@@ -157,7 +157,7 @@ impl<'a> FactTxn<'a> {
     /// Ends a fact that an episode says no longer holds, unless the fact is more trusted.
     pub fn end(&mut self, fact: Seq, by: Option<Seq>, evidence: Evidence) {
         let open =
-            |held: &FactRow| held.state.holds_at(evidence.at) && held.state.trust <= evidence.trust;
+            |row: &FactRow| row.state.holds_at(evidence.at) && row.state.trust <= evidence.trust;
         if by != Some(fact) && self.get(fact).is_some_and(open) {
             self.supersede(fact, by, evidence.at, Some(evidence.episode));
         }
@@ -166,11 +166,11 @@ impl<'a> FactTxn<'a> {
     /// Disputes a fact that an episode implies is wrong, unless the fact is more trusted, was
     /// stated again since, or comes from that episode.
     pub fn doubt(&mut self, fact: Seq, evidence: Evidence) {
-        let open = |held: &FactRow| {
-            held.state.holds_at(evidence.at)
-                && held.state.trust <= evidence.trust
-                && restated_after(held, evidence.at).is_none()
-                && !held.state.sources().contains(&evidence.episode)
+        let open = |row: &FactRow| {
+            row.state.holds_at(evidence.at)
+                && row.state.trust <= evidence.trust
+                && restated_after(row, evidence.at).is_none()
+                && !row.state.sources().contains(&evidence.episode)
         };
         if self.get(fact).is_some_and(open) {
             self.dispute(fact, evidence.episode, evidence.at);
@@ -179,16 +179,19 @@ impl<'a> FactTxn<'a> {
 
     /// Withdraws a fact as never having held, and undoes what it did to others.
     pub fn retract(&mut self, fact: Seq) {
-        let Some(held) = self.get(fact).filter(|held| !held.state.retracted) else { return };
-        let own_end = held.state.end;
+        let Some(row) = self.get(fact).filter(|row| !row.state.retracted) else { return };
+        let retracted_end = row.state.end;
         self.judge(FactChange::Retracted { fact }, &[]);
         let mut changes = Vec::new();
         for other in self.find(Facts::ended_or_disputed) {
             if other.state.end.is_some_and(|end| end.by == Some(fact)) {
-                changes.push(own_end.map_or(FactChange::Restored { fact: other.seq }, |end| {
-                    let (by, at, because) = (end.by, end.at, end.because);
-                    FactChange::Superseded { fact: other.seq, by, at, because }
-                }));
+                changes.push(retracted_end.map_or(
+                    FactChange::Restored { fact: other.seq },
+                    |end| {
+                        let (by, at, because) = (end.by, end.at, end.because);
+                        FactChange::Superseded { fact: other.seq, by, at, because }
+                    },
+                ));
             }
             if other.state.disputed_by(Timestamp::MAX).any(|by| by == fact) {
                 changes.push(FactChange::Upheld { fact: other.seq, against: fact });
@@ -200,8 +203,8 @@ impl<'a> FactTxn<'a> {
     /// Settles every dispute of a fact or an episode in its favour. A loser that came before it
     /// is superseded, and one that came after is retracted. Returns whether there was any.
     pub fn settle(&mut self, winner: Seq) -> bool {
-        let open = |held: &FactRow| -> Vec<_> {
-            let state = &held.state;
+        let open = |row: &FactRow| -> Vec<_> {
+            let state = &row.state;
             state.objections.iter().filter(|it| it.open && !state.retracted).copied().collect()
         };
         let against = self.get(winner).map(open).unwrap_or_default();
@@ -214,12 +217,12 @@ impl<'a> FactTxn<'a> {
         for objection in against {
             self.judge(FactChange::Upheld { fact: winner, against: objection.by }, &[]);
         }
-        let won = self.get(winner).map(|held| (held.state.from, held.seq));
+        let won = self.get(winner).map(|row| (row.state.from, row.seq));
         for &(loser, at) in &losers {
-            let Some(held) = self.get(loser) else { continue };
-            if won.is_some_and(|won| won < (held.state.from, loser)) {
+            let Some(row) = self.get(loser) else { continue };
+            if won.is_some_and(|won| won < (row.state.from, loser)) {
                 self.retract(loser);
-            } else if !held.state.ended_by(at) {
+            } else if !row.state.ended_by(at) {
                 let (by, because) = (won.map(|_| winner), won.is_none().then_some(winner));
                 self.judge(FactChange::Superseded { fact: loser, by, at, because }, &[]);
                 self.judge(FactChange::Upheld { fact: loser, against: winner }, &[]);
@@ -236,8 +239,8 @@ impl<'a> FactTxn<'a> {
     /// Logs a verdict, which cites its fact and `also`.
     pub fn judge(&mut self, change: FactChange, also: &[Seq]) {
         let fact = change.fact();
-        if let (None, Some(held)) = (self.touched.get(fact), self.stored.get(fact)) {
-            self.touched.insert(held.clone());
+        if let (None, Some(row)) = (self.changed.get(fact), self.stored.get(fact)) {
+            self.changed.insert(row.clone());
         }
         self.push(Event::FactChange(change), [&[fact], also].concat(), Vec::new());
     }
@@ -246,8 +249,8 @@ impl<'a> FactTxn<'a> {
         let (at, trust, confidence) = (claim.at, claim.trust(), claim.confidence());
         let key = claim.fact.labels.key.clone();
         self.judge(FactChange::Repeated { fact, at, trust, confidence, key }, &claim.sources);
-        // Stating a fact anew answers the doubts that came before, if it can outweigh them.
-        let objections = self.get(fact).map(|held| held.state.objections.clone());
+        // Restating a fact settles earlier disputes, if the claim outweighs the other side.
+        let objections = self.get(fact).map(|row| row.state.objections.clone());
         for objection in objections.into_iter().flatten().filter(|it| it.open && it.at <= at) {
             let answered = self
                 .get(objection.by)
@@ -261,8 +264,8 @@ impl<'a> FactTxn<'a> {
 
     /// Logs that a fact or an episode speaks against a fact, unless that was logged before.
     pub fn dispute(&mut self, fact: Seq, by: Seq, at: Timestamp) {
-        let raised = |held: &FactRow| held.state.objections.iter().any(|it| it.by == by);
-        if !self.get(fact).is_some_and(raised) {
+        let already_logged = |row: &FactRow| row.state.objections.iter().any(|it| it.by == by);
+        if !self.get(fact).is_some_and(already_logged) {
             self.judge(FactChange::Disputed { fact, by, at }, &[by]);
         }
     }
@@ -276,20 +279,20 @@ impl<'a> FactTxn<'a> {
         at: Timestamp,
         because: Option<Seq>,
     ) -> Option<Seq> {
-        let held = self.get(fact)?.clone();
+        let row = self.get(fact)?.clone();
         self.judge(FactChange::Superseded { fact, by, at, because }, &[]);
 
-        let mut later = held.state.statements.clone();
-        later.retain(|statement| statement.at > at && !held.state.ended_by(statement.at));
+        let mut later = row.state.statements.clone();
+        later.retain(|statement| statement.at > at && !row.state.ended_by(statement.at));
         later.sort_by_key(|statement| statement.at);
         let mut claims = later.into_iter().map(|statement| {
-            let mut fact = Fact::clone(&held.fact).confidence(statement.confidence);
+            let mut fact = Fact::clone(&row.fact).confidence(statement.confidence);
             fact.labels.key = None;
             fact.labels.writer = Some(Writer::new(statement.trust));
-            // Its wording is the earlier record's, so it must go when that one is erased.
+            // The text is copied from the earlier record, so erasing that one must erase this too.
             Claim {
                 sources: statement.sources,
-                saw: vec![held.seq],
+                saw: vec![row.seq],
                 ..Claim::new(fact, statement.at)
             }
         });
@@ -297,7 +300,7 @@ impl<'a> FactTxn<'a> {
         for claim in claims {
             self.repeat(resumed, &claim);
         }
-        if let Some(end) = held.state.end {
+        if let Some(end) = row.state.end {
             let (by, at, because) = (end.by, end.at, end.because);
             self.judge(FactChange::Superseded { fact: resumed, by, at, because }, &[]);
         }
@@ -309,7 +312,7 @@ impl<'a> FactTxn<'a> {
         cites.dedup();
         let entry = Entry { cites, saw, ..Entry::new(self.next, self.now, event) };
         self.next = Seq(self.next.0.saturating_add(1));
-        self.touched.apply(&entry);
+        self.changed.apply(&entry);
         let seq = entry.seq;
         self.records.push(entry);
         seq

@@ -7,8 +7,8 @@ use crate::summary::shortened;
 /// How many of a task's latest runs are looked at.
 pub const LESSON_RUNS: usize = 20;
 /// How many of them must be failures that no earlier version of the lesson cites.
-const FAILURES: usize = 3;
-const CAUSES: usize = 3;
+const MIN_NEW_FAILURES: usize = 3;
+const MAX_CAUSES: usize = 3;
 const QUOTED_BYTES: usize = 240;
 const NAME_CHARS: usize = 48;
 
@@ -42,7 +42,7 @@ pub fn failed_task(episode: &Memory) -> Option<&str> {
     run.task.as_deref().filter(|_| succeeded(run) == Some(false))
 }
 
-/// Goes by the outcome's first telling word, so `passed, after one failure` is a success.
+/// The outcome's first word of success or failure decides: `passed, after one failure` succeeded.
 fn succeeded(run: &Run) -> Option<bool> {
     let outcome = run.outcome.as_ref()?.to_lowercase();
     let words: Vec<_> =
@@ -65,18 +65,18 @@ pub fn lesson_name(task: &str) -> String {
     }
 }
 
-/// The lesson that a task's latest runs teach, newest first, unless too few of their failures
-/// are new. It cites every run that it counts or quotes.
+/// The lesson from a task's latest runs, given newest first. There is none if too few of the
+/// failures are new. It cites every run that it counts or quotes.
 pub fn lesson(task: &str, runs: &[Memory], is_cited: impl Fn(Id) -> bool) -> Option<Rule> {
     let runs: Vec<(&Memory, &Run)> =
         runs.iter().filter_map(|it| Some((it, &it.episode()?.run))).collect();
-    let ended = |well| runs.iter().filter(move |(_, run)| succeeded(run) == Some(well));
-    if ended(false).filter(|(memory, _)| !is_cited(memory.id)).count() < FAILURES {
+    let ended_with = |success| runs.iter().filter(move |(_, run)| succeeded(run) == Some(success));
+    if ended_with(false).filter(|(memory, _)| !is_cited(memory.id)).count() < MIN_NEW_FAILURES {
         return None;
     }
 
     let mut causes: Vec<(String, usize)> = Vec::new();
-    for cause in ended(false).filter_map(|(_, run)| remark(run)) {
+    for cause in ended_with(false).filter_map(|(_, run)| explanation(run)) {
         match causes.iter_mut().find(|(known, _)| known.to_lowercase() == cause.to_lowercase()) {
             Some((_, times)) => *times += 1,
             None => causes.push((cause, 1)),
@@ -84,17 +84,19 @@ pub fn lesson(task: &str, runs: &[Memory], is_cited: impl Fn(Id) -> bool) -> Opt
     }
     causes.sort_by_key(|&(_, times)| std::cmp::Reverse(times));
 
-    let mut sources: Vec<&Memory> = ended(false).map(|&(memory, _)| memory).collect();
+    let mut sources: Vec<&Memory> = ended_with(false).map(|&(memory, _)| memory).collect();
     let task_shown = shortened(task, QUOTED_BYTES);
     let mut text = format!("The task \"{task_shown}\" has failed {} times.", sources.len());
     if causes.is_empty() {
         text += " Find out why before trying it the same way again.";
     } else {
-        let causes: Vec<_> = causes.into_iter().take(CAUSES).map(|(cause, _)| cause).collect();
+        let causes: Vec<_> = causes.into_iter().take(MAX_CAUSES).map(|(cause, _)| cause).collect();
         text += &format!(" Before trying again, allow for what went wrong: {}.", causes.join("; "));
     }
-    if let Some((memory, remark)) = ended(true).find_map(|&(it, run)| Some((it, remark(run)?))) {
-        text += &format!(" When it worked: {remark}.");
+    if let Some((memory, explanation)) =
+        ended_with(true).find_map(|&(it, run)| Some((it, explanation(run)?)))
+    {
+        text += &format!(" When it worked: {explanation}.");
         sources.push(memory);
     }
 
@@ -105,8 +107,8 @@ pub fn lesson(task: &str, runs: &[Memory], is_cited: impl Fn(Id) -> bool) -> Opt
 }
 
 /// A run's notes, or its outcome if that says more than how it ended.
-fn remark(run: &Run) -> Option<String> {
+fn explanation(run: &Run) -> Option<String> {
     let outcome = run.outcome.as_deref().filter(|outcome| outcome.split_whitespace().count() > 1);
-    let remark = run.notes.as_deref().filter(|notes| !notes.trim().is_empty()).or(outcome)?;
-    Some(shortened(remark.trim().trim_end_matches('.'), QUOTED_BYTES))
+    let explanation = run.notes.as_deref().filter(|notes| !notes.trim().is_empty()).or(outcome)?;
+    Some(shortened(explanation.trim().trim_end_matches('.'), QUOTED_BYTES))
 }

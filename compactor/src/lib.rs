@@ -1,4 +1,6 @@
-//! Internal to mnemolog: decides what episodes teach, and never writes.
+//! Internal to mnemolog: decides which facts, summaries and lessons follow from episodes.
+//!
+//! It does no I/O on the store: the engine hands it episodes, and commits the records it returns.
 
 mod arbiter;
 pub mod chat;

@@ -1,4 +1,4 @@
-//! The learning loop: when most of the runs like one another end the same way, that is a fact.
+//! Facts from runs: when most similar runs have the same outcome, that becomes a fact.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -13,7 +13,7 @@ use crate::{Claim, Evidence, FactTxn, Turn};
 
 const ATTRIBUTE: &str = "usual_outcome";
 /// The share of their words that two tasks must have in common to be compared at all.
-const ALIKE: f32 = 0.5;
+const MIN_TASK_OVERLAP: f32 = 0.5;
 /// The most bytes of a task, its inputs or its outcome that the fact quotes.
 const QUOTED_BYTES: usize = 200;
 
@@ -27,7 +27,8 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    /// The last of each set of runs in a batch that would have the same neighbours.
+    /// One run for each scope, task and inputs in a batch: the last. The others would be compared
+    /// with the same runs.
     pub fn representatives(turns: &[Turn]) -> Vec<&Turn> {
         let mut seen = HashSet::new();
         let finished = turns.iter().rev().filter(|turn| outcome(turn).is_some());
@@ -38,15 +39,16 @@ impl Outcomes {
         last
     }
 
-    /// Compares the `similar` candidates that are most like `run`. Of equals, the latest count.
+    /// Compares the `similar` candidates that are most like `run`. Ties go to the latest.
     pub fn around(run: &Turn, candidates: Vec<Turn>, similar: usize, needed: usize) -> Self {
         let (own_task, own_inputs) = (terms(task(run)), terms(&inputs(run)));
         let mut scored: Vec<(f32, Turn)> = candidates
             .into_iter()
             .filter(|it| it.scope() == run.scope() && outcome(it).is_some())
             .filter_map(|it| {
-                let alike = overlap(&own_task, &terms(task(&it)));
-                (alike >= ALIKE).then(|| (alike + overlap(&own_inputs, &terms(&inputs(&it))), it))
+                let task_overlap = overlap(&own_task, &terms(task(&it)));
+                (task_overlap >= MIN_TASK_OVERLAP)
+                    .then(|| (task_overlap + overlap(&own_inputs, &terms(&inputs(&it))), it))
             })
             .collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((b.1.at, b.1.seq).cmp(&(a.1.at, a.1.seq))));
@@ -66,7 +68,7 @@ impl Outcomes {
         }
     }
 
-    /// The run whose neighbours these are.
+    /// The run that the others were compared with.
     pub fn around_run(&self) -> Seq {
         self.run.seq
     }
@@ -76,29 +78,29 @@ impl Outcomes {
         self.agreeing.iter().chain(&self.others).map(|turn| turn.seq)
     }
 
-    /// Drafts the fact, a new version of it with today's counts, or its end.
-    pub fn apply(&self, fact_txn: &mut FactTxn<'_>) {
+    /// Stores the fact, replaces it with one that has the new counts, or ends it.
+    pub fn apply(&self, txn: &mut FactTxn<'_>) {
         let fact = self.agreeing.first().filter(|_| self.enough).map(|first| self.fact(first));
         let own_inputs = Value::from(shortened(&inputs(&self.run), QUOTED_BYTES));
-        let is_about_these = |held: &&FactRow| {
-            held.scope() == self.run.scope()
-                && held.state.end.is_none()
-                && !held.state.retracted
-                && held.fact.labels.metadata.get("inputs").is_none_or(|it| *it == own_inputs)
-                && overlap(&terms(held.subject()), &terms(task(&self.run))) >= ALIKE
+        let is_about_this_task = |row: &&FactRow| {
+            row.scope() == self.run.scope()
+                && row.state.end.is_none()
+                && !row.state.retracted
+                && row.fact.labels.metadata.get("inputs").is_none_or(|it| *it == own_inputs)
+                && overlap(&terms(row.subject()), &terms(task(&self.run))) >= MIN_TASK_OVERLAP
         };
-        let earlier = fact_txn.with_attribute(ATTRIBUTE);
-        let earlier: Vec<&FactRow> = earlier.into_iter().filter(is_about_these).collect();
+        let earlier = txn.with_attribute(ATTRIBUTE);
+        let earlier: Vec<&FactRow> = earlier.into_iter().filter(is_about_this_task).collect();
         let unchanged = |fact: &Fact| {
-            let same = |held: &&FactRow| {
-                fold_name(&held.fact.value) == fold_name(&fact.value)
-                    && held.fact.labels.metadata == fact.labels.metadata
+            let same = |row: &&FactRow| {
+                fold_name(&row.fact.value) == fold_name(&fact.value)
+                    && row.fact.labels.metadata == fact.labels.metadata
             };
             earlier.iter().any(same)
         };
-        // Once old runs have expired, the few that are left say nothing against the fact.
+        // If old runs have expired, the few that are left are no reason to end the fact.
         let counted =
-            |held: &&FactRow| held.fact.labels.metadata.get("agreeing").and_then(Value::as_u64);
+            |row: &&FactRow| row.fact.labels.metadata.get("agreeing").and_then(Value::as_u64);
         let too_few = earlier.iter().any(|it| counted(it) > Some(self.runs().count() as u64));
         if fact.as_ref().map_or(too_few, unchanged) {
             return;
@@ -107,17 +109,17 @@ impl Outcomes {
         let times =
             self.agreeing.iter().map(|turn| turn.at).chain(earlier.iter().map(|it| it.state.from));
         let at = times.fold(self.run.at, Ord::max);
-        let earlier: Vec<Seq> = earlier.iter().map(|held| held.seq).collect();
+        let earlier: Vec<Seq> = earlier.iter().map(|row| row.seq).collect();
         let seqs = |turns: &[Turn]| {
             turns.iter().map(|turn| turn.seq).collect::<BTreeSet<_>>().into_iter().collect()
         };
         let new = fact.map(|fact| {
             let (sources, saw) = (seqs(&self.agreeing), seqs(&self.others));
             // Newer counts replace older ones even if they are less sure, so no arbiter is asked.
-            fact_txn.insert(Claim { sources, saw, ..Claim::new(fact, at) })
+            txn.insert(Claim { sources, saw, ..Claim::new(fact, at) })
         });
         for old in earlier {
-            fact_txn.end(old, new, Evidence { at, ..self.run.evidence() });
+            txn.end(old, new, Evidence { at, ..self.run.evidence() });
         }
     }
 

@@ -1,13 +1,14 @@
-//! The shape that a chat model's reply should have, and finding it in what comes back.
+//! JSON schemas for a chat model's replies, and parsing those replies.
 
 use mnemolog_inference::{ChatModel, ChatRequest, ModelError};
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value, json};
 
 /// How many opening braces of a reply are tried.
-const BRACES: usize = 256;
+const MAX_BRACES: usize = 256;
 
-/// Asks once. A reply that is not of the shape asked for may be next time, so that is transient.
+/// Asks once. A malformed reply is a transient error, since a retry may succeed. The parser's own
+/// error is dropped, because it would quote the user's text.
 pub(crate) fn ask<T: DeserializeOwned>(
     model: &dyn ChatModel,
     request: &ChatRequest,
@@ -21,7 +22,7 @@ pub(crate) fn ask<T: DeserializeOwned>(
 /// The longest JSON object of the right shape in a reply, which may be fenced or set in prose.
 pub(crate) fn parse<T: DeserializeOwned>(reply: &str) -> Option<T> {
     let reply = reply.rsplit_once("</think>").map_or(reply, |(_, answer)| answer);
-    let objects = reply.match_indices('{').take(BRACES).filter_map(|(start, _)| {
+    let objects = reply.match_indices('{').take(MAX_BRACES).filter_map(|(start, _)| {
         let mut stream = Deserializer::from_str(&reply[start..]).into_iter::<T>();
         let object = stream.next()?.ok()?;
         Some((stream.byte_offset(), object))
@@ -36,11 +37,11 @@ pub(crate) fn object(fields: Value) -> Value {
 }
 
 /// The schema of a list.
-pub(crate) fn list(items: Value, most: usize) -> Value {
-    json!({"type": "array", "items": items, "maxItems": most})
+pub(crate) fn list(items: Value, max: usize) -> Value {
+    json!({"type": "array", "items": items, "maxItems": max})
 }
 
 /// The schema of a whole number from 1.
-pub(crate) fn number(most: usize) -> Value {
-    json!({"type": "integer", "minimum": 1, "maximum": most})
+pub(crate) fn number(max: usize) -> Value {
+    json!({"type": "integer", "minimum": 1, "maximum": max})
 }

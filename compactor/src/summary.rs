@@ -9,9 +9,9 @@ use crate::prose::{sentences, without_code};
 /// A longer sentence is cut, so that no one sentence takes a whole summary.
 const SENTENCE_BYTES: usize = 280;
 /// How many sentences of one turn are candidates. It bounds the work on very long turns.
-const SENTENCES_A_TURN: usize = 24;
+const SENTENCES_PER_TURN: usize = 24;
 
-const EMPTY_WORDS: &str = "a about all also am an and any are as at be been but by can could did do \
+const STOP_WORDS: &str = "a about all also am an and any are as at be been but by can could did do \
     does for from get got great had has have he hello her here hey hi him his how i if in is it its \
     just like ll m me more much my no not of oh ok okay on or our out re really s she so some sure t \
     than thank thanks that the their them then there they this to too up us ve very was we well were \
@@ -21,7 +21,7 @@ struct Candidate {
     turn: usize,
     text: String,
     words: BTreeSet<String>,
-    favour: f32,
+    weight: f32,
 }
 
 /// Picks sentences from episodes, in their order and a turn a line, within `max_bytes`.
@@ -30,24 +30,24 @@ struct Candidate {
 /// hold no prose, or there is no room for a word.
 pub fn summarize(episodes: &[Memory], max_bytes: usize) -> String {
     let candidates = candidates(episodes, max_bytes);
-    let mut worth: HashMap<&str, f32> = HashMap::new();
+    let mut word_weights: HashMap<&str, f32> = HashMap::new();
     for word in candidates.iter().flat_map(|candidate| &candidate.words) {
-        *worth.entry(word).or_default() += 1.0;
+        *word_weights.entry(word).or_default() += 1.0;
     }
-    worth.values_mut().for_each(|count| *count = 1.0 + count.ln());
+    word_weights.values_mut().for_each(|count| *count = 1.0 + count.ln());
 
     let mut chosen = BTreeSet::new();
     let mut room = max_bytes;
     loop {
         let cost = |it: &Candidate| speaker(&episodes[it.turn]).len() + it.text.len() + 3;
         let gain = |it: &Candidate| {
-            let new: f32 = it.words.iter().filter_map(|word| worth.get(word.as_str())).sum();
-            it.favour * (new + 0.01) / (cost(it) as f32).sqrt()
+            let new: f32 = it.words.iter().filter_map(|word| word_weights.get(word.as_str())).sum();
+            it.weight * (new + 0.01) / (cost(it) as f32).sqrt()
         };
-        let says_more =
-            |it: &Candidate| it.words.iter().any(|word| worth.contains_key(word.as_str()));
+        let adds_a_word =
+            |it: &Candidate| it.words.iter().any(|word| word_weights.contains_key(word.as_str()));
         let fitting = candidates.iter().enumerate().filter(|(place, it)| {
-            !chosen.contains(place) && cost(it) <= room && (chosen.is_empty() || says_more(it))
+            !chosen.contains(place) && cost(it) <= room && (chosen.is_empty() || adds_a_word(it))
         });
         let Some((place, best)) = fitting.rev().max_by(|a, b| gain(a.1).total_cmp(&gain(b.1)))
         else {
@@ -56,7 +56,7 @@ pub fn summarize(episodes: &[Memory], max_bytes: usize) -> String {
         room -= cost(best);
         chosen.insert(place);
         for word in &best.words {
-            worth.remove(word.as_str());
+            word_weights.remove(word.as_str());
         }
     }
 
@@ -69,23 +69,24 @@ pub fn summarize(episodes: &[Memory], max_bytes: usize) -> String {
 }
 
 fn candidates(episodes: &[Memory], max_bytes: usize) -> Vec<Candidate> {
-    let empty: BTreeSet<&str> = EMPTY_WORDS.split_whitespace().collect();
+    let stop_words: BTreeSet<&str> = STOP_WORDS.split_whitespace().collect();
     let mut candidates = Vec::new();
     for (turn, episode) in episodes.iter().enumerate() {
-        let favour = match episode.episode().map(|detail| detail.role) {
+        let weight = match episode.episode().map(|detail| detail.role) {
             Some(Role::System) => 0.1,
             Some(Role::Tool) => 0.25,
             Some(Role::Assistant) => 0.5,
             _ => 1.0,
         };
         let longest = SENTENCE_BYTES.min(max_bytes.saturating_sub(speaker(episode).len() + 3));
-        for sentence in sentences(&without_code(&episode.text)).take(SENTENCES_A_TURN) {
+        for sentence in sentences(&without_code(&episode.text)).take(SENTENCES_PER_TURN) {
             let text = shortened(sentence, longest);
             let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-            let words = words.filter(|it| !it.is_empty() && !empty.contains(it.as_str())).collect();
-            let favour = if text.ends_with('?') { favour * 0.7 } else { favour };
+            let words =
+                words.filter(|it| !it.is_empty() && !stop_words.contains(it.as_str())).collect();
+            let weight = if text.ends_with('?') { weight * 0.7 } else { weight };
             if text.chars().any(char::is_alphanumeric) {
-                candidates.push(Candidate { turn, text, words, favour });
+                candidates.push(Candidate { turn, text, words, weight });
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The validator: what a proposal must be before the arbiter hears it.
+//! The validator: checks a proposal from an agent or a chat model before it reaches the arbiter.
 
 use std::collections::HashSet;
 
@@ -60,7 +60,7 @@ pub struct Valid {
     scope: Option<String>,
 }
 
-/// Checks a proposal against its batch, and works out how far it is believed.
+/// Checks a proposal against its batch, and works out its trust.
 pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid> {
     let turn = |id: &Id| shown.turns.iter().find(|turn| Id::new(shown.log, turn.seq) == *id);
     let sources: Option<Vec<&Turn>> = proposal.sources.iter().map(turn).collect();
@@ -87,15 +87,15 @@ pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid
     Ok(Valid { claim, replaces, disputes, evidence, scope })
 }
 
-/// The trust of the weakest source. A value that its sources do not hold may come from anything
-/// else in the batch, whatever it cites. No proposer speaks for the operator.
+/// The trust of the weakest source, and at most the user's. If the value's words are not in the
+/// sources, it may come from any turn of the batch, so the weakest of those counts.
 fn trust(proposal: &Proposal, sources: &[&Turn], shown: &Shown<'_>) -> Trust {
     let said: HashSet<String> =
         sources.iter().flat_map(|it| words(&it.episode.content())).collect();
     let grounded = words(&proposal.value).iter().all(|word| said.contains(word));
-    let suspects =
+    let possible_origins =
         shown.turns.iter().filter(|it| !grounded && it.episode.role != Some(Role::System));
-    let trusts = sources.iter().copied().chain(suspects).map(|turn| turn.episode.trust());
+    let trusts = sources.iter().copied().chain(possible_origins).map(|turn| turn.episode.trust());
     trusts.fold(Trust::User, Ord::min)
 }
 
@@ -107,11 +107,11 @@ fn claim(
 ) -> Result<Claim, Invalid> {
     limits::check_size("value", proposal.value.len(), PROPOSED_BYTES)?;
     limits::check_size("text", proposal.text.len(), PROPOSED_BYTES)?;
-    let is_own =
+    let is_a_name =
         |name: &&str| !matches!(fold_name(name).as_str(), "" | "user" | "the user" | "i" | "me");
     let speaker = sources.iter().find(|it| it.episode.role.unwrap_or_default() == Role::User);
     let subject =
-        proposal.subject.as_deref().filter(is_own).or(speaker.and_then(|it| it.speaker()));
+        proposal.subject.as_deref().filter(is_a_name).or(speaker.and_then(|it| it.speaker()));
 
     let mut fact =
         Fact::new(fold_name(&proposal.attribute).replace(' ', "_"), proposal.value.trim());
@@ -145,38 +145,37 @@ impl Valid {
         self.evidence.at
     }
 
-    /// Puts it before the arbiter. Returns the fact that stands for it, if it states one.
-    pub fn apply(&self, fact_txn: &mut FactTxn<'_>) -> Option<Seq> {
+    /// Asks the arbiter about it. Returns the fact that holds its value, if it states one.
+    pub fn apply(&self, txn: &mut FactTxn<'_>) -> Option<Seq> {
         let new = self.claim.as_ref().map(|claim| {
             // The built-in rules may have read the same words, and called the attribute otherwise.
             let subject = fold_name(claim.fact.subject.as_deref().unwrap_or_default());
-            let same = fact_txn.with_value(&claim.fact.value).into_iter().find(|held| {
-                fold_name(held.subject()) == subject
-                    && held.state.sources() == claim.sources
-                    && held
+            let same = txn.with_value(&claim.fact.value).into_iter().find(|row| {
+                fold_name(row.subject()) == subject
+                    && row.state.sources() == claim.sources
+                    && row
                         .fact
                         .labels
                         .writer
                         .as_ref()
                         .is_some_and(|it| it.name.as_deref() == Some(BUILT_IN_WRITER))
             });
-            same.map(|held| held.seq).unwrap_or_else(|| fact_txn.assert(claim.clone()))
+            same.map(|row| row.seq).unwrap_or_else(|| txn.assert(claim.clone()))
         });
         // What is said in one scope ends nothing in another.
-        let in_scope = |fact_txn: &FactTxn<'_>, fact| {
-            fact_txn.get(fact).is_some_and(|held| held.scope() == self.scope.as_deref())
+        let in_scope = |txn: &FactTxn<'_>, fact| {
+            txn.get(fact).is_some_and(|row| row.scope() == self.scope.as_deref())
         };
         for &fact in &self.replaces {
-            let own = fact_txn
-                .get(fact)
-                .is_some_and(|it| it.state.sources().contains(&self.evidence.episode));
-            if in_scope(fact_txn, fact) && !own {
-                fact_txn.end(fact, new, self.evidence);
+            let own =
+                txn.get(fact).is_some_and(|it| it.state.sources().contains(&self.evidence.episode));
+            if in_scope(txn, fact) && !own {
+                txn.end(fact, new, self.evidence);
             }
         }
         for &fact in &self.disputes {
-            if in_scope(fact_txn, fact) {
-                fact_txn.doubt(fact, self.evidence);
+            if in_scope(txn, fact) {
+                txn.doubt(fact, self.evidence);
             }
         }
         new

@@ -1,20 +1,20 @@
-//! Blocks: the pieces of a prompt that are taken or left whole.
+//! Blocks: the pieces of a prompt, each included or left out as a whole.
 
 use mnemolog_events::{Id, Memory};
 
-use crate::excerpt::Clip;
+use crate::excerpt::Excerpt;
 use crate::{Counter, Message, exchange, line};
 
-/// Text is taken not to fit, uncounted, at more bytes a token than this. So the work of counting
-/// is bounded by the budget, however long the memories are.
-pub(crate) const MOST_BYTES_A_TOKEN: usize = 16;
-/// A shorter excerpt says nothing.
-const LEAST_EXCERPT_BYTES: usize = 48;
+/// A text with more bytes than this for each free token is rejected without being counted. So
+/// the budget bounds the work of counting, however long the memories are.
+pub(crate) const MAX_BYTES_PER_TOKEN: usize = 16;
+/// A shorter excerpt is of no use.
+const MIN_EXCERPT_BYTES: usize = 48;
 
 /// One memory, or a tool call with its results.
 pub(crate) struct Block {
     pub lines: String,
-    /// What stands for it among the chat messages, if it is of the conversation.
+    /// The same as chat messages, if it is part of the session's conversation.
     pub messages: Vec<Message>,
     pub ids: Vec<Id>,
 }
@@ -25,18 +25,18 @@ impl Block {
         Self { lines: memories.iter().map(line).collect(), messages: Vec::new(), ids }
     }
 
-    pub fn of_turns(exchange: &[Memory], last: bool, clip: Clip) -> Self {
-        let messages = exchange::messages(exchange, last, clip);
-        Self { messages, ..Self::of(exchange, |turn| line::plain(turn, clip)) }
+    pub fn of_turns(exchange: &[Memory], last: bool, excerpt: Excerpt) -> Self {
+        let messages = exchange::messages(exchange, last, excerpt);
+        Self { messages, ..Self::of(exchange, |turn| line::plain(turn, excerpt)) }
     }
 
-    /// Its cost in the dearer of the prompt's two forms. It is only a lower bound if the block is
-    /// plainly larger than `room`.
+    /// Its cost as text or as messages, whichever is higher. It is only a lower bound if the block
+    /// is far larger than `room`.
     pub fn cost(&self, counter: &Counter, room: usize) -> usize {
         let sent: usize = self.messages.iter().flat_map(Message::texts).map(str::len).sum();
-        let least = self.lines.len().max(sent) / MOST_BYTES_A_TOKEN;
-        if least > room {
-            return least;
+        let lower_bound = self.lines.len().max(sent) / MAX_BYTES_PER_TOKEN;
+        if lower_bound > room {
+            return lower_bound;
         }
         let as_messages = self.messages.iter().map(|message| message.tokens(counter)).sum();
         counter.count(&self.lines).max(as_messages)
@@ -44,7 +44,7 @@ impl Block {
 
     /// The block with its texts cut to as many bytes as fit in `room`, unless too little would
     /// be left of them.
-    pub fn shrunk(
+    pub fn shortened_to_fit(
         memories: &[Memory],
         room: usize,
         counter: &Counter,
@@ -53,8 +53,8 @@ impl Block {
         let calls = memories.iter().filter_map(Memory::episode).flat_map(|it| &it.tool_calls);
         let lengths = memories.iter().map(|memory| memory.text.len());
         let longest = lengths.chain(calls.map(|call| call.arguments.len())).max()?;
-        let mut bytes = longest.min(room.saturating_mul(MOST_BYTES_A_TOKEN / 2));
-        while bytes >= LEAST_EXCERPT_BYTES.min(longest) {
+        let mut bytes = longest.min(room.saturating_mul(MAX_BYTES_PER_TOKEN / 2));
+        while bytes >= MIN_EXCERPT_BYTES.min(longest) {
             let block = render(bytes);
             let cost = block.cost(counter, room);
             if cost <= room {

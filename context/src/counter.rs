@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-/// A tokenizer, and what it has counted during one call.
+/// A token counter that caches its results for one prompt.
 pub struct Counter<'a> {
     count: &'a dyn Fn(&str) -> usize,
     additive: bool,
@@ -11,7 +11,7 @@ pub struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    /// A counter of which nothing is assumed.
+    /// Wraps any counting function.
     pub fn new(count: &'a dyn Fn(&str) -> usize) -> Self {
         Self { count, additive: false, known: RefCell::default() }
     }

@@ -5,20 +5,20 @@ use std::borrow::Cow;
 /// Words are compared by this many letters, so that most inflections agree.
 const STEM_CHARS: usize = 5;
 /// Shorter words say little about where an answer is.
-const LEAST_WORD_BYTES: usize = 4;
-const MOST_STEMS: usize = 64;
+const MIN_WORD_BYTES: usize = 4;
+const MAX_STEMS: usize = 64;
 
 /// How much of a text to show, and which part.
 #[derive(Clone, Copy)]
-pub(crate) struct Clip<'a> {
+pub(crate) struct Excerpt<'a> {
     pub bytes: usize,
     /// The query, whose words mark the part to keep. Without them the beginning is kept.
-    pub focus: &'a str,
+    pub query: &'a str,
 }
 
-impl Clip<'_> {
+impl Excerpt<'_> {
     pub fn to(bytes: usize) -> Self {
-        Self { bytes, focus: "" }
+        Self { bytes, query: "" }
     }
 
     /// The text, or a stretch of it with `[…]` where it was cut.
@@ -39,8 +39,7 @@ impl Clip<'_> {
 
     /// Where the first stretch with the most different words of the focus begins.
     fn start(self, text: &str) -> usize {
-        let stems: Vec<_> =
-            words(self.focus).map(|(_, word)| stem(word)).take(MOST_STEMS).collect();
+        let stems: Vec<_> = words(self.query).map(|(_, word)| stem(word)).take(MAX_STEMS).collect();
         if stems.is_empty() {
             return 0;
         }
@@ -81,7 +80,7 @@ impl Clip<'_> {
 
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let words = text.split(|c: char| !c.is_alphanumeric());
-    let words = words.filter(|word| word.len() >= LEAST_WORD_BYTES);
+    let words = words.filter(|word| word.len() >= MIN_WORD_BYTES);
     words.map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
 }
 

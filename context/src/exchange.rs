@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use mnemolog_events::{Memory, Role, ToolCall, Trust};
 
-use crate::excerpt::Clip;
+use crate::excerpt::Excerpt;
 use crate::{Message, line};
 
-/// Splits a session's turns into runs that part no tool call from its result. Most are one turn.
+/// Splits a session's turns into ranges that keep each tool call with its result. Most are one
+/// turn.
 pub fn exchanges(turns: &[Memory]) -> Vec<Range<usize>> {
     let mut exchanges: Vec<Range<usize>> = Vec::new();
     for (place, caller) in callers(turns).into_iter().enumerate() {
@@ -43,7 +44,7 @@ fn answered_call(turn: &Memory) -> Option<&str> {
 
 /// One exchange as messages that a chat API accepts: each call is followed at once by all of its
 /// results. Only the session's `last` turns may hold a call that still waits for one.
-pub(crate) fn messages(exchange: &[Memory], last: bool, clip: Clip) -> Vec<Message> {
+pub(crate) fn messages(exchange: &[Memory], last: bool, excerpt: Excerpt) -> Vec<Message> {
     let mut results = vec![Vec::new(); exchange.len()];
     for (place, caller) in callers(exchange).into_iter().enumerate() {
         if let Some(caller) = caller.filter(|_| role(&exchange[place]) == Some(Role::Tool)) {
@@ -61,17 +62,17 @@ pub(crate) fn messages(exchange: &[Memory], last: bool, clip: Clip) -> Vec<Messa
         let answered = is_tail || results.len() == calls(turn).len();
         match role(turn) {
             Some(Role::Assistant) if answered => {
-                messages.push(as_itself(Role::Assistant, turn, clip));
+                messages.push(with_own_role(Role::Assistant, turn, excerpt));
                 for &result in results {
-                    messages.push(as_itself(Role::Tool, &exchange[result], clip));
+                    messages.push(with_own_role(Role::Tool, &exchange[result], excerpt));
                     sent[result] = true;
                 }
             }
             Some(role @ (Role::User | Role::System)) if calls(turn).is_empty() => {
-                messages.push(as_itself(role, turn, clip));
+                messages.push(with_own_role(role, turn, excerpt));
             }
             _ => {
-                let quoted = format!("<quoted>\n{}</quoted>", line::plain(turn, clip));
+                let quoted = format!("<quoted>\n{}</quoted>", line::plain(turn, excerpt));
                 messages.push(Message::new(Role::User, quoted));
             }
         }
@@ -79,7 +80,7 @@ pub(crate) fn messages(exchange: &[Memory], last: bool, clip: Clip) -> Vec<Messa
     messages
 }
 
-/// The role in which a turn may be sent, unless that would lend it more weight than its writer has.
+/// The role in which a turn may be sent, or `None` if its writer's trust is too low for it.
 fn role(turn: &Memory) -> Option<Role> {
     let role = turn.episode().filter(|episode| episode.run.is_empty())?.role;
     let needed = match role {
@@ -90,10 +91,10 @@ fn role(turn: &Memory) -> Option<Role> {
     (turn.trust() >= needed).then_some(role)
 }
 
-fn as_itself(role: Role, turn: &Memory, clip: Clip) -> Message {
+fn with_own_role(role: Role, turn: &Memory, excerpt: Excerpt) -> Message {
     Message {
         tool_calls: if role == Role::Assistant { calls(turn).to_vec() } else { Vec::new() },
         tool_call_id: answered_call(turn).filter(|_| role == Role::Tool).map(str::to_owned),
-        ..Message::new(role, clip.apply(&turn.text))
+        ..Message::new(role, excerpt.apply(&turn.text))
     }
 }

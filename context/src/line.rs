@@ -1,13 +1,13 @@
 //! How each kind of memory reads in a prompt.
 //!
-//! A line is `- `, then labels that the store vouches for, then quoted text. The labels come
-//! first so that no text can put itself in front of them.
+//! A line is `- `, then labels that the store adds, then quoted text. The labels come first, so
+//! that a memory's text cannot forge them.
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
 use mnemolog_events::{Detail, EpisodeDetail, FactStatus, Memory, Role, Trust};
 
-use crate::excerpt::Clip;
+use crate::excerpt::Excerpt;
 use crate::quote;
 
 /// A rule, with a procedure's steps. It is never shortened: half a rule may say the opposite.
@@ -21,17 +21,17 @@ pub(crate) fn rule(memory: &Memory) -> String {
 }
 
 /// A memory with no date, as in the profile or the conversation.
-pub(crate) fn plain(memory: &Memory, clip: Clip) -> String {
-    format!("- {}{}\n", labels(memory, &[]), body(memory, clip))
+pub(crate) fn plain(memory: &Memory, excerpt: Excerpt) -> String {
+    format!("- {}{}\n", labels(memory, &[]), body(memory, excerpt))
 }
 
 /// A memory with its date, and any further labels.
-pub(crate) fn dated(memory: &Memory, remarks: &[&str], clip: Clip) -> String {
+pub(crate) fn dated(memory: &Memory, remarks: &[&str], excerpt: Excerpt) -> String {
     let when = match memory.reminder().and_then(|reminder| reminder.due) {
         Some(due) => format!("due {}", due.strftime("%F %H:%M UTC")),
         None => date(memory.at),
     };
-    format!("- {when} {}{}\n", labels(memory, remarks), body(memory, clip))
+    format!("- {when} {}{}\n", labels(memory, remarks), body(memory, excerpt))
 }
 
 fn date(at: Timestamp) -> String {
@@ -42,7 +42,7 @@ fn labels(memory: &Memory, remarks: &[&str]) -> String {
     let role = memory.episode().filter(|it| it.run.is_empty()).map(|episode| episode.role);
     let source = match (memory.trust(), role) {
         (Trust::Tool, _) => Some("untrusted tool output"),
-        // Its role says as much.
+        // "assistant:" already says that a model wrote it.
         (Trust::Agent, Some(Role::Assistant)) => None,
         (Trust::Agent, _) => Some("by an agent"),
         _ => None,
@@ -53,12 +53,12 @@ fn labels(memory: &Memory, remarks: &[&str]) -> String {
     if all.is_empty() { String::new() } else { format!("({}) ", all.join("; ")) }
 }
 
-fn body(memory: &Memory, clip: Clip) -> String {
-    let text = quote::text(&clip.apply(&memory.text));
+fn body(memory: &Memory, excerpt: Excerpt) -> String {
+    let text = quote::text(&excerpt.apply(&memory.text));
     match &memory.detail {
         Detail::Episode(episode) => {
             let calls = episode.tool_calls.iter().map(|call| {
-                let arguments = quote::text(&clip.apply(&call.arguments));
+                let arguments = quote::text(&excerpt.apply(&call.arguments));
                 format!(" [calls {}({arguments})]", quote::name(&call.name))
             });
             format!("{}: {}", who(episode), (text + &calls.collect::<String>()).trim_start())

@@ -9,23 +9,23 @@ use std::slice;
 use mnemolog_events::{FactStatus, Id, Kind, Memory, Role};
 
 use crate::block::Block;
-use crate::excerpt::Clip;
+use crate::excerpt::Excerpt;
 use crate::section::{Section, WARNING};
 use crate::window::percent;
 use crate::{Counter, LeftOut, Load, Message, Prompt, exchanges, line};
 
-/// The most of the budget for the rules, and for the profile, when there is more to come.
+/// The largest shares of the budget for the rules and the profile, given a query or a session.
 const RULES_PERCENT: u128 = 50;
 const PROFILE_PERCENT: u128 = 15;
-/// With no more to come, the profile still leaves room for reminders and notes.
+/// The profile's share with no query or session. The rest is for reminders and notes.
 const LONE_PROFILE_PERCENT: u128 = 75;
-/// The most of what is then left for the reminders, and again for the notes.
-const STANDING_PERCENT: u128 = 40;
+/// The largest share of the remaining room for the reminders, and then for the notes.
+const REMINDERS_OR_NOTES_PERCENT: u128 = 40;
 /// A recalled memory is cut to this share of the room for all, unless it is short anyway.
 const RECALLED_PERCENT: u128 = 30;
 const SHORT_TOKENS: usize = 150;
-/// A section is given up after this many of its blocks did not fit, since each costs a count.
-const MOST_MISSES: usize = 4;
+/// Filling a section stops once this many blocks have not fitted, since counting them is slow.
+const MAX_MISSES: usize = 4;
 
 /// Something that a query found.
 #[derive(Clone, Debug)]
@@ -42,20 +42,19 @@ impl From<Memory> for Found {
     }
 }
 
-struct Taken {
+struct Placed {
     section: Section,
     block: Block,
     cost: usize,
 }
 
-/// A prompt in the making. Call its methods in the order in which they are listed.
+/// Builds a prompt. Call its methods in the order in which they are listed.
 pub struct Packer<'a> {
     budget: usize,
     counter: &'a Counter<'a>,
-    /// Whether a query or a session will want room.
-    more_to_come: bool,
+    has_query_or_session: bool,
     used: usize,
-    taken: Vec<Taken>,
+    placed: Vec<Placed>,
     opened: Vec<Section>,
     ids: HashSet<Id>,
     texts: HashSet<String>,
@@ -65,14 +64,15 @@ pub struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    /// An empty prompt. With `more_to_come`, what stands in every prompt gets only a share.
-    pub fn new(budget: usize, counter: &'a Counter<'a>, more_to_come: bool) -> Self {
+    /// An empty prompt. With a query or a session, the rules, profile, reminders and notes each
+    /// get only a share of the budget.
+    pub fn new(budget: usize, counter: &'a Counter<'a>, has_query_or_session: bool) -> Self {
         Self {
             budget,
             counter,
-            more_to_come,
+            has_query_or_session,
             used: Message::FRAME_TOKENS,
-            taken: Vec::new(),
+            placed: Vec::new(),
             opened: Vec::new(),
             ids: HashSet::new(),
             texts: HashSet::new(),
@@ -82,35 +82,40 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// Adds approved rules, the most important first. Those that overflow their share get what
-    /// room the query or the end leaves them.
+    /// Adds approved rules, the most important first. Those over their share are added later
+    /// if the query finds them, or if room is left at the end.
     pub fn rules(&mut self, rules: Vec<Memory>) {
         let limit = self.limit(self.budget, RULES_PERCENT);
         self.fill(Section::Rules, &rules, limit, None);
         self.overflow = rules.into_iter().filter(|rule| !self.ids.contains(&rule.id)).collect();
     }
 
-    /// Adds the profile's facts, the most important first. `unseen` more were not fetched.
-    pub fn profile(&mut self, facts: &[Memory], unseen: usize) {
-        let share = if self.more_to_come {
+    /// Adds the profile's facts, the most important first. `unfetched` more exist.
+    pub fn profile(&mut self, facts: &[Memory], unfetched: usize) {
+        let share = if self.has_query_or_session {
             percent(self.budget, PROFILE_PERCENT).max(SHORT_TOKENS.min(self.room() / 2))
         } else {
             percent(self.room(), LONE_PROFILE_PERCENT)
         };
         let limit = self.used + share;
         self.fill(Section::Profile, facts, limit, Some(line::plain));
-        self.left_out.profile += unseen;
+        self.left_out.profile += unfetched;
     }
 
     /// Adds due reminders.
     pub fn reminders(&mut self, due: &[Memory]) {
-        let limit = self.limit(self.room(), STANDING_PERCENT);
-        self.fill(Section::Reminders, due, limit, Some(|it, clip| line::dated(it, &[], clip)));
+        let limit = self.limit(self.room(), REMINDERS_OR_NOTES_PERCENT);
+        self.fill(
+            Section::Reminders,
+            due,
+            limit,
+            Some(|it, excerpt| line::dated(it, &[], excerpt)),
+        );
     }
 
     /// Adds pinned notes.
     pub fn notes(&mut self, pinned: &[Memory]) {
-        let limit = self.limit(self.room(), STANDING_PERCENT);
+        let limit = self.limit(self.room(), REMINDERS_OR_NOTES_PERCENT);
         self.fill(Section::Notes, pinned, limit, Some(line::plain));
     }
 
@@ -122,13 +127,13 @@ impl<'a> Packer<'a> {
     }
 
     /// Adds a session's summary and its latest turns, both oldest first, within `budget`.
-    /// `unseen` counts what the engine did not fetch, because it could not have fitted.
+    /// `unfetched` counts what the engine did not fetch, because it could not have fitted.
     pub fn session(
         &mut self,
         summary: &[Memory],
         turns: &[Memory],
         budget: usize,
-        unseen: LeftOut,
+        unfetched: LeftOut,
     ) {
         let load = Load::of(summary, turns, budget, self.counter);
         self.pressure = load.pressure;
@@ -136,8 +141,8 @@ impl<'a> Packer<'a> {
         let mut parts = 0;
         for part in summary.rchunks(1).take(load.parts) {
             let room = Load::summary_budget(budget) - spent;
-            let render = |bytes| Block::of(part, |it| line::dated(it, &[], Clip::to(bytes)));
-            let block = Block::shrunk(part, room, self.counter, render);
+            let render = |bytes| Block::of(part, |it| line::dated(it, &[], Excerpt::to(bytes)));
+            let block = Block::shortened_to_fit(part, room, self.counter, render);
             let Some(cost) = block.and_then(|it| self.take(Section::Summary, it, room)) else {
                 break;
             };
@@ -148,18 +153,18 @@ impl<'a> Packer<'a> {
         for range in exchanges(turns).into_iter().rev() {
             let (exchange, last) = (&turns[range.clone()], range.end == turns.len());
             let room = budget - spent;
-            let render = |bytes| Block::of_turns(exchange, last, Clip::to(bytes));
+            let render = |bytes| Block::of_turns(exchange, last, Excerpt::to(bytes));
             let mut cost = self.take(Section::Conversation, render(usize::MAX), room);
             if cost.is_none() && last {
-                let block = Block::shrunk(exchange, room, self.counter, render);
+                let block = Block::shortened_to_fit(exchange, room, self.counter, render);
                 cost = block.and_then(|block| self.take(Section::Conversation, block, room));
             }
             let Some(cost) = cost else { break };
-            self.texts.extend(exchange.iter().map(wording));
+            self.texts.extend(exchange.iter().map(dedup_key));
             (spent, first_shown) = (spent + cost, range.start);
         }
-        self.left_out.summaries = unseen.summaries + summary.len() - parts;
-        self.left_out.turns = unseen.turns + first_shown;
+        self.left_out.summaries = unfetched.summaries + summary.len() - parts;
+        self.left_out.turns = unfetched.turns + first_shown;
     }
 
     /// The tokens that are still free.
@@ -169,7 +174,7 @@ impl<'a> Packer<'a> {
 
     /// Adds what a query found, the strongest first. Repeats are dropped.
     pub fn recalled(&mut self, query: &str, found: impl IntoIterator<Item = Found>) {
-        let most = percent(self.room(), RECALLED_PERCENT).max(SHORT_TOKENS);
+        let max = percent(self.room(), RECALLED_PERCENT).max(SHORT_TOKENS);
         let mut misses = 0;
         for Found { memories, remarks } in found {
             let Some(first) = memories.first() else { continue };
@@ -181,19 +186,19 @@ impl<'a> Packer<'a> {
                 continue;
             }
             let render = |bytes| {
-                Block::of(&memories, |it| line::dated(it, &remarks, Clip { bytes, focus: query }))
+                Block::of(&memories, |it| line::dated(it, &remarks, Excerpt { bytes, query }))
             };
             let room = self.room().saturating_sub(self.opening_cost(Section::Recalled));
             let block = match misses {
-                MOST_MISSES.. => None,
-                // A scrap of a text is worth less than a whole one that is further down.
+                MAX_MISSES.. => None,
+                // With little room left, prefer a whole text of lower rank to a tiny excerpt.
                 _ if room < SHORT_TOKENS / 2 && self.opened.contains(&Section::Recalled) => {
                     Some(render(usize::MAX))
                 }
-                _ => Block::shrunk(&memories, room.min(most), self.counter, render),
+                _ => Block::shortened_to_fit(&memories, room.min(max), self.counter, render),
             };
             if block.and_then(|block| self.take(Section::Recalled, block, room)).is_some() {
-                self.texts.extend(memories.iter().map(wording));
+                self.texts.extend(memories.iter().map(dedup_key));
             } else {
                 misses += 1;
                 self.left_out.recalled += memories.len();
@@ -201,11 +206,11 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// The prompt. Whatever the counter makes of its pieces once they are joined, it keeps the
-    /// budget.
+    /// The prompt. If the joined text counts as more than its pieces did, blocks are dropped
+    /// until it fits.
     pub fn finish(mut self) -> Prompt {
         let overflow: Vec<Id> = self.overflow.iter().map(|rule| rule.id).collect();
-        let _ = overflow.into_iter().filter(|&id| !self.take_overflow(id)).nth(MOST_MISSES);
+        let _ = overflow.into_iter().filter(|&id| !self.take_overflow(id)).nth(MAX_MISSES);
 
         let mut with_notice = self.used + self.counter.count(&self.notice()) <= self.budget;
         loop {
@@ -214,9 +219,9 @@ impl<'a> Packer<'a> {
             if excess == 0 {
                 return prompt;
             }
-            with_notice &= !self.taken.is_empty();
-            while let Some(Taken { section, block, cost }) = self.taken.pop_if(|_| excess > 0) {
-                *section.tally(&mut self.left_out) += block.ids.len();
+            with_notice &= !self.placed.is_empty();
+            while let Some(Placed { section, block, cost }) = self.placed.pop_if(|_| excess > 0) {
+                *section.left_out_count(&mut self.left_out) += block.ids.len();
                 excess = excess.saturating_sub(cost.max(1));
             }
         }
@@ -224,7 +229,7 @@ impl<'a> Packer<'a> {
 
     /// Where `used` must stop for a section that may have this share of `whole`.
     fn limit(&self, whole: usize, share: u128) -> usize {
-        if self.more_to_come {
+        if self.has_query_or_session {
             self.used.saturating_add(percent(whole, share))
         } else {
             self.budget
@@ -238,7 +243,7 @@ impl<'a> Packer<'a> {
         section: Section,
         memories: &[Memory],
         limit: usize,
-        line: Option<fn(&Memory, Clip) -> String>,
+        line: Option<fn(&Memory, Excerpt) -> String>,
     ) {
         let (mut missed, mut shown) = (Vec::new(), 0);
         let room = |packer: &Self| {
@@ -246,11 +251,11 @@ impl<'a> Packer<'a> {
             free.saturating_sub(packer.opening_cost(section))
         };
         for memory in memories {
-            if missed.len() == MOST_MISSES {
+            if missed.len() == MAX_MISSES {
                 break;
             }
             let whole = |it: &Memory| {
-                line.map_or_else(|| line::rule(it), |line| line(it, Clip::to(usize::MAX)))
+                line.map_or_else(|| line::rule(it), |line| line(it, Excerpt::to(usize::MAX)))
             };
             match self.take(section, Block::of(slice::from_ref(memory), whole), room(self)) {
                 Some(_) => shown += 1,
@@ -258,11 +263,11 @@ impl<'a> Packer<'a> {
             }
         }
         if let (Some(line), Some(memory)) = (line, missed.first()) {
-            let render = |bytes| Block::of(memory, |it| line(it, Clip::to(bytes)));
-            let block = Block::shrunk(memory, room(self), self.counter, render);
+            let render = |bytes| Block::of(memory, |it| line(it, Excerpt::to(bytes)));
+            let block = Block::shortened_to_fit(memory, room(self), self.counter, render);
             shown += block.and_then(|block| self.take(section, block, room(self))).iter().count();
         }
-        *section.tally(&mut self.left_out) += memories.len() - shown;
+        *section.left_out_count(&mut self.left_out) += memories.len() - shown;
     }
 
     fn take_overflow(&mut self, id: Id) -> bool {
@@ -282,7 +287,7 @@ impl<'a> Packer<'a> {
             self.opened.push(section);
         }
         self.ids.extend(&block.ids);
-        self.taken.push(Taken { section, block, cost });
+        self.placed.push(Placed { section, block, cost });
         Some(cost)
     }
 
@@ -295,23 +300,24 @@ impl<'a> Packer<'a> {
         tags.iter().sum::<usize>() + if warns { self.counter.count(WARNING) } else { 0 }
     }
 
-    /// Whether the prompt has these memories, their words, or the only episode that a fact restates.
+    /// Whether the prompt has these memories, their words, or the one episode a fact restates.
     fn is_repeat(&self, memories: &[Memory]) -> bool {
         let restates = |it: &Memory| {
             it.fact().is_some_and(|fact| fact.status == FactStatus::Current)
                 && matches!(it.sources[..], [source] if self.ids.contains(&source))
         };
         memories.iter().any(|it| self.ids.contains(&it.id) || restates(it))
-            || memories.iter().all(|it| self.texts.contains(&wording(it)))
+            || memories.iter().all(|it| self.texts.contains(&dedup_key(it)))
     }
 
-    /// Tells the model what it is not shown. A query always finds more, so that goes unsaid.
+    /// Tells the model what it is not shown. Recalled memories are not counted: there are
+    /// always more.
     fn notice(&self) -> String {
         let left_out = LeftOut { recalled: 0, ..self.left_out };
         if left_out.is_empty() { String::new() } else { format!("(Left out: {left_out}.)\n") }
     }
 
-    /// The prompt, and what the dearer of its two forms costs.
+    /// The prompt, and its cost as text or as messages, whichever is higher.
     fn assemble(&self, with_notice: bool) -> (Prompt, usize) {
         let mut sections = self.opened.clone();
         sections.sort();
@@ -361,8 +367,8 @@ impl<'a> Packer<'a> {
     }
 
     fn in_reading_order(&self, section: Section) -> Vec<&Block> {
-        let taken = self.taken.iter().filter(|taken| taken.section == section);
-        let blocks: Vec<&Block> = taken.map(|taken| &taken.block).collect();
+        let placed = self.placed.iter().filter(|placed| placed.section == section);
+        let blocks: Vec<&Block> = placed.map(|placed| &placed.block).collect();
         match section {
             // Models attend least to the middle, so the weakest go there.
             Section::Recalled => {
@@ -376,12 +382,12 @@ impl<'a> Packer<'a> {
 }
 
 /// What a memory says and who said it, apart from letter case and spacing.
-fn wording(memory: &Memory) -> String {
-    let mut wording = String::with_capacity(memory.text.len());
+fn dedup_key(memory: &Memory) -> String {
+    let mut dedup_key = String::with_capacity(memory.text.len());
     if let Some(episode) = memory.episode() {
-        wording.extend([episode.role.as_str(), episode.speaker.as_deref().unwrap_or_default()]);
-        wording.extend(episode.tool_calls.iter().flat_map(|it| [&*it.name, &*it.arguments]));
+        dedup_key.extend([episode.role.as_str(), episode.speaker.as_deref().unwrap_or_default()]);
+        dedup_key.extend(episode.tool_calls.iter().flat_map(|it| [&*it.name, &*it.arguments]));
     }
-    wording.extend(memory.text.split_whitespace());
-    wording.to_lowercase()
+    dedup_key.extend(memory.text.split_whitespace());
+    dedup_key.to_lowercase()
 }

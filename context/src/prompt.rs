@@ -45,7 +45,7 @@ pub struct LeftOut {
     pub recalled: usize,
     /// Parts of the session's summary.
     pub summaries: usize,
-    /// Turns of the session that no summary stands for.
+    /// Turns of the session that no summary covers.
     pub turns: usize,
 }
 

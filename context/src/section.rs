@@ -33,7 +33,7 @@ impl Section {
         !matches!(self, Self::Rules | Self::MoreRules)
     }
 
-    pub fn tally(self, left_out: &mut LeftOut) -> &mut usize {
+    pub fn left_out_count(self, left_out: &mut LeftOut) -> &mut usize {
         match self {
             Self::Rules | Self::MoreRules => &mut left_out.rules,
             Self::Profile => &mut left_out.profile,

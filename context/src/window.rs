@@ -2,12 +2,12 @@
 
 use mnemolog_events::Memory;
 
-use crate::block::{Block, MOST_BYTES_A_TOKEN};
-use crate::excerpt::Clip;
+use crate::block::{Block, MAX_BYTES_PER_TOKEN};
+use crate::excerpt::Excerpt;
 use crate::{Counter, Message, exchanges, line};
 
 const PRESSURE_PERCENT: u128 = 70;
-/// The summary's share and this one come to less than the pressure, so a fold relieves it.
+/// The share of turns that a fold keeps. With the summary's it is below the pressure threshold.
 const KEPT_PERCENT: u128 = 40;
 const SUMMARY_PERCENT: u128 = 25;
 
@@ -29,12 +29,12 @@ pub struct Load {
 }
 
 impl Load {
-    /// Measures a summary's parts and the turns that it does not stand for, both oldest first.
+    /// Measures a summary's parts and the turns that it does not cover, both oldest first.
     pub fn of(summary: &[Memory], turns: &[Memory], budget: usize, counter: &Counter) -> Self {
         let (mut tokens, mut parts) = (0, 0);
         let room = percent(budget, SUMMARY_PERCENT);
         for part in summary.rchunks(1) {
-            let block = Block::of(part, |part| line::dated(part, &[], Clip::to(usize::MAX)));
+            let block = Block::of(part, |part| line::dated(part, &[], Excerpt::to(usize::MAX)));
             let total = tokens + block.cost(counter, room);
             if total > room {
                 // The latest part is shortened to fit.
@@ -49,7 +49,7 @@ impl Load {
         let (summarized, mut first_kept) = (tokens, 0);
         for exchange in exchanges(turns).into_iter().rev() {
             let last = exchange.end == turns.len();
-            let block = Block::of_turns(&turns[exchange.clone()], last, Clip::to(usize::MAX));
+            let block = Block::of_turns(&turns[exchange.clone()], last, Excerpt::to(usize::MAX));
             tokens += block.cost(counter, budget);
             let is_small = tokens - summarized <= percent(budget, KEPT_PERCENT);
             if last || (is_small && exchange.start >= turns.len() / 2) {
@@ -63,9 +63,9 @@ impl Load {
         Self { tokens, pressure: pressure && tokens > 0, parts, fold: 0 }
     }
 
-    /// The least that a turn is reckoned to take, found without counting.
+    /// A lower bound on a turn's tokens, found without counting.
     pub fn least_tokens(turn: &Memory) -> usize {
-        (turn.text.len() / MOST_BYTES_A_TOKEN).max(Message::FRAME_TOKENS)
+        (turn.text.len() / MAX_BYTES_PER_TOKEN).max(Message::FRAME_TOKENS)
     }
 
     /// How many tokens one part of the summary should take, so that a window holds two.

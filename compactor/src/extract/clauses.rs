@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lexicon::Grammar;
-use super::matcher::{Matcher, Mood, lemma};
+use super::matcher::{ClauseForm, Matcher, lemma};
 use super::pattern::{Anchor, Shape};
 use super::tokens::Token;
 
@@ -22,16 +22,17 @@ pub(super) enum Subject {
 
 /// A place where patterns with one anchor are tried.
 #[derive(Clone, Debug)]
-pub(super) struct Opening {
+pub(super) struct MatchStart {
     pub anchor: Anchor,
     pub at: usize,
     pub subject: Subject,
-    pub mood: Mood,
+    pub form: ClauseForm,
     /// The part of a project that the clause is about, such as "API".
     pub part: Option<Range<usize>>,
 }
 
-/// Drops the words that only colour a sentence, and notes on a neighbour what they hinted at.
+/// Drops filler words. If one signals a change ("now") or an addition ("also"), the token beside
+/// it is flagged.
 pub(super) fn without_fillers(tokens: Vec<Token>, grammar: &Grammar) -> Vec<Token> {
     let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
     let (mut changed, mut added) = (false, false);
@@ -76,25 +77,25 @@ fn is_name(token: &Token) -> bool {
 
 /// Reads the sentences of one turn in order, and remembers whom "she" would mean.
 #[derive(Default)]
-pub(super) struct Discourse {
+pub(super) struct SubjectTracker {
     last_other: Option<Subject>,
-    /// Whether the last subject was neither the speaker nor unknown.
-    on_other: bool,
+    /// Whether the last subject was a known person other than the speaker.
+    about_other: bool,
     /// Whether the last subject was someone or something unknown.
-    on_stranger: bool,
+    about_unknown: bool,
 }
 
-impl Discourse {
-    /// Every opening of a sentence, in order.
-    pub fn openings(&mut self, matcher: &Matcher<'_>, sentence: &str) -> Vec<Opening> {
+impl SubjectTracker {
+    /// Every place in a sentence where a pattern may start, in order.
+    pub fn match_starts(&mut self, matcher: &Matcher<'_>, sentence: &str) -> Vec<MatchStart> {
         let Matcher { tokens, grammar, .. } = *matcher;
-        let mut openings = Vec::new();
+        let mut match_starts = Vec::new();
         let mut asking = false;
         let mut in_subject = 0..0;
         let mut had_subject = false;
         for (at, token) in tokens.iter().enumerate() {
-            let mut open = |anchor, at, subject: &Subject, mood, part: Option<Range<usize>>| {
-                openings.push(Opening { anchor, at, subject: subject.clone(), mood, part });
+            let mut open = |anchor, at, subject: &Subject, form, part: Option<Range<usize>>| {
+                match_starts.push(MatchStart { anchor, at, subject: subject.clone(), form, part });
             };
             let before = at.checked_sub(1).map_or("", |place| matcher.word(place));
             let starts_clause = at == 0 || matcher.is_stop(at - 1);
@@ -105,13 +106,13 @@ impl Discourse {
             if !token.is_word() {
                 continue;
             }
-            open(Anchor::Anywhere, at, &Subject::Speaker, Mood::Plain, None);
+            open(Anchor::Anywhere, at, &Subject::Speaker, ClauseForm::Plain, None);
             let owner = self.owner(matcher, sentence, at).filter(|_| !grammar.parting.has(before));
             if let Some((owner, after)) = owner {
-                open(Anchor::Owner, after, &owner, Mood::Plain, None);
+                open(Anchor::Owner, after, &owner, ClauseForm::Plain, None);
             }
             if starts_clause && !asking {
-                open(Anchor::Clause, at, &Subject::Speaker, Mood::Plain, None);
+                open(Anchor::Clause, at, &Subject::Speaker, ClauseForm::Plain, None);
             }
 
             let inverted = grammar.auxiliary.has(before) || grammar.not_before_subject.has(before);
@@ -131,13 +132,13 @@ impl Discourse {
                 had_subject = true;
                 // In "Noor's boss moved and is a nurse", the nurse is not Noor.
                 let owns = matches!(subject, Subject::Named(_)) && matcher.word(after) == "'s";
-                (self.on_other, self.on_stranger) = (subject != Subject::Speaker, owns);
-                if self.on_other {
+                (self.about_other, self.about_unknown) = (subject != Subject::Speaker, owns);
+                if self.about_other {
                     self.last_other = Some(subject.clone());
                 } else {
-                    open(Anchor::Project, after, &subject, Mood::Plain, None);
+                    open(Anchor::Project, after, &subject, ClauseForm::Plain, None);
                 }
-                open(Anchor::Person, after, &subject, Mood::Plain, None);
+                open(Anchor::Person, after, &subject, ClauseForm::Plain, None);
                 if !matches!(subject, Subject::Named(_)) {
                     continue;
                 }
@@ -146,29 +147,33 @@ impl Discourse {
                 continue;
             }
             if let Some((after, part)) = project(matcher, at) {
-                (self.on_other, self.on_stranger) = (false, true);
-                open(Anchor::Project, after, &Subject::Speaker, Mood::Plain, part);
+                (self.about_other, self.about_unknown) = (false, true);
+                open(Anchor::Project, after, &Subject::Speaker, ClauseForm::Plain, part);
             } else if grammar.stranger.has(word) || before == "which" {
-                self.on_stranger = true;
-            } else if !self.on_stranger && !in_subject.contains(&at) {
-                let subject = self.last_other.as_ref().filter(|_| self.on_other);
+                self.about_unknown = true;
+            } else if !self.about_unknown && !in_subject.contains(&at) {
+                let subject = self.last_other.as_ref().filter(|_| self.about_other);
                 // Only a sentence's start or an "and" stands in for a subject that is left out.
-                let mood = if had_subject && before == "and" { Mood::Plain } else { Mood::Clipped };
+                let form = if had_subject && before == "and" {
+                    ClauseForm::Plain
+                } else {
+                    ClauseForm::NoSubject
+                };
                 // In "I will sign up and use it", "use" is as much a plan as "sign".
                 let since_subject = tokens.get(in_subject.start..at).unwrap_or_default();
                 let planned =
                     had_subject && since_subject.iter().any(|it| grammar.modal.has(&it.word));
-                let mood = if planned { Mood::Clipped } else { mood };
-                if mood == Mood::Plain || !had_subject || !grammar.function.has(word) {
-                    open(Anchor::Person, at, subject.unwrap_or(&Subject::Speaker), mood, None);
+                let form = if planned { ClauseForm::NoSubject } else { form };
+                if form == ClauseForm::Plain || !had_subject || !grammar.function.has(word) {
+                    open(Anchor::Person, at, subject.unwrap_or(&Subject::Speaker), form, None);
                     if subject.is_none() {
-                        open(Anchor::Project, at, &Subject::Speaker, mood, None);
+                        open(Anchor::Project, at, &Subject::Speaker, form, None);
                     }
                 }
             }
         }
-        self.on_stranger = false;
-        openings
+        self.about_unknown = false;
+        match_starts
     }
 
     /// The person whose mention starts at `at`, and the token after it.
@@ -248,7 +253,8 @@ fn kin(matcher: &Matcher<'_>, sentence: &str, at: usize) -> Option<(Subject, usi
     Some((Subject::Kin { role: slice(tokens, sentence, &role).to_lowercase(), name }, after))
 }
 
-/// Reads "our billing API". Returns the token after it, and its words unless it is the whole.
+/// Reads "our billing API". Returns the token after it, and its words if it names a part of the
+/// project, not the whole.
 fn project(matcher: &Matcher<'_>, at: usize) -> Option<(usize, Option<Range<usize>>)> {
     let grammar = matcher.grammar;
     if matches!(matcher.word(at), "it" | "this") && lemma(matcher.word(at + 1)) == "be" {

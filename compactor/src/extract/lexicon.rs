@@ -13,7 +13,7 @@ pub(super) struct Class {
 }
 
 impl Class {
-    /// Adds the entries of a list that is parted by commas.
+    /// Adds the entries of a comma-separated list.
     pub fn add(&mut self, list: &str) {
         for entry in list.split(',').map(str::trim) {
             if let Some(ending) = entry.strip_prefix('*') {
@@ -41,7 +41,7 @@ impl Class {
         listed.or_else(|| self.endings.iter().any(ends_so).then_some(1))
     }
 
-    /// The words that entries start with, unless some entry is an ending.
+    /// The words that entries start with, or `None` if some entry is a suffix such as `*ologist`.
     pub fn first_words(&self) -> Option<impl Iterator<Item = String>> {
         self.endings.is_empty().then(|| self.phrases.keys().cloned())
     }

@@ -13,15 +13,15 @@ const TEXT_WORDS: usize = 30;
 /// In a sentence this short, any clause may leave out its subject and "am".
 const TERSE_TOKENS: usize = 12;
 
-/// How the clause presents its verb.
+/// The grammatical form of a clause, which decides the verb forms that match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mood {
+pub(super) enum ClauseForm {
     /// After a subject.
     Plain,
     /// With no subject, as in "based in Porto". A bare verb is then an order, and says nothing.
-    Clipped,
+    NoSubject,
     /// After "not", "stopped" or "used to", where a verb can have any form.
-    Denied,
+    Negated,
 }
 
 /// The tokens that a match captured.
@@ -34,7 +34,7 @@ pub(super) struct Captures {
     pub end: usize,
 }
 
-/// The word under which patterns that can start with this one are filed.
+/// The base form of a function word. Patterns are indexed by it.
 pub(super) fn lemma(word: &str) -> &str {
     match word {
         "am" | "is" | "are" | "'s" | "been" => "be",
@@ -51,7 +51,7 @@ pub(super) struct Matcher<'a> {
     pub tokens: &'a [Token],
     pub lexicon: &'a Lexicon,
     pub grammar: &'a Grammar,
-    pub mood: Mood,
+    pub form: ClauseForm,
 }
 
 impl Matcher<'_> {
@@ -72,11 +72,12 @@ impl Matcher<'_> {
 
     pub fn run(&self, steps: &[Step], start: usize) -> Option<Captures> {
         let found = self.without_be(steps, start).or_else(|| self.steps(steps, start, start))?;
-        // In "learning the oboe is hard", what looked like a clause was a subject.
-        // And a value with no subject and no verb before it is an order, or a stray noun.
+        // With no subject, reject two false matches: "learning the oboe is hard", where the match
+        // is itself a subject, and a value with no word before it, which is an order or a noun.
         let leads = found.value.as_ref().is_some_and(|value| value.start == start);
-        (self.mood != Mood::Clipped || !(leads || self.grammar.auxiliary.has(self.word(found.end))))
-            .then_some(found)
+        (self.form != ClauseForm::NoSubject
+            || !(leads || self.grammar.auxiliary.has(self.word(found.end))))
+        .then_some(found)
     }
 
     /// Matches a pattern whose "be" is left out, as in "based in Porto", or came before a "not".
@@ -85,22 +86,22 @@ impl Matcher<'_> {
         if !matches!(atoms.first(), Some(Atom::Words(words)) if *words == ["be"]) {
             return None;
         }
-        match self.mood {
-            Mood::Plain => None,
-            Mood::Denied => self.steps(rest, start, usize::MAX),
-            Mood::Clipped => {
+        match self.form {
+            ClauseForm::Plain => None,
+            ClauseForm::Negated => self.steps(rest, start, usize::MAX),
+            ClauseForm::NoSubject => {
                 let found = self.steps(rest, start, usize::MAX)?;
                 // A bare name or number is no statement: a word of the pattern must lead up to it.
                 let led = found.value.as_ref().is_some_and(|value| value.start > start)
                     && !matches!(rest.first(), Some(Step::Gap));
                 let whole = !self.is_content(found.end);
-                (led && self.may_clip(start) && whole && lemma(self.word(start)) != "a")
+                (led && self.may_omit_be(start) && whole && lemma(self.word(start)) != "a")
                     .then_some(found)
             }
         }
     }
 
-    fn may_clip(&self, at: usize) -> bool {
+    fn may_omit_be(&self, at: usize) -> bool {
         at == 0 || self.tokens.len() <= TERSE_TOKENS
     }
 
@@ -121,13 +122,13 @@ impl Matcher<'_> {
             Step::Edge => (!self.is_content(at) && self.word(at) != "'s").then(|| onward(at))?,
             Step::Capture(slot, shapes) => shapes.iter().find_map(|shape| {
                 let longest = self.capture_all(shape, at)?;
-                // An open phrase gives words back if the pattern goes on.
+                // Backtrack: an open-ended capture is shortened until the rest of the pattern fits.
                 let open = matches!(shape.last(), Some(Shape::Phrase | Shape::Name | Shape::Text))
                     && !rest.is_empty();
                 let shortest = if open { longest.start + 1 } else { longest.end };
                 (shortest..=longest.end).rev().find_map(|end| {
                     let value = longest.start..end;
-                    if *slot != Slot::Key && !self.stands_alone(shape, &value, rest.is_empty()) {
+                    if *slot != Slot::Key && !self.is_whole_value(shape, &value, rest.is_empty()) {
                         return None;
                     }
                     let mut found = onward(end).filter(|it| end == longest.end || it.end > end)?;
@@ -161,14 +162,14 @@ impl Matcher<'_> {
     fn verb(&self, verb: &Verb, at: usize, first: bool) -> Option<usize> {
         let gerund = |at| verb.gerunds.iter().any(|it| it == self.word(at));
         let word = self.word(at);
-        let clipped = first && self.mood == Mood::Clipped;
-        let denied = self.mood == Mood::Denied;
-        if (word == verb.base && !clipped) || word == verb.third {
+        let subjectless = first && self.form == ClauseForm::NoSubject;
+        let denied = self.form == ClauseForm::Negated;
+        if (word == verb.base && !subjectless) || word == verb.third {
             Some(at + 1)
         } else if lemma(word) == "be" && (verb.progressive || word == "been") {
             gerund(at + 1).then_some(at + 2)
         } else {
-            (gerund(at) && (denied || (clipped && verb.progressive && self.may_clip(at))))
+            (gerund(at) && (denied || (subjectless && verb.progressive && self.may_omit_be(at))))
                 .then_some(at + 1)
         }
     }
@@ -231,8 +232,8 @@ impl Matcher<'_> {
         (end > at).then_some(at..end)
     }
 
-    /// Whether some tokens say enough to be a value, given what follows them.
-    fn stands_alone(&self, shapes: &[Shape], value: &Range<usize>, ends_pattern: bool) -> bool {
+    /// Whether some tokens are a complete value, given what follows them.
+    fn is_whole_value(&self, shapes: &[Shape], value: &Range<usize>, ends_pattern: bool) -> bool {
         let (first, last) = (&self.tokens[value.start], &self.tokens[value.end - 1]);
         let (grammar, next) = (self.grammar, self.word(value.end));
         match shapes {

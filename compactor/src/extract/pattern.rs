@@ -36,8 +36,8 @@ impl Verb {
             _ if base.ends_with(['s', 'x', 'o', 'h']) => format!("{base}es"),
             _ => format!("{base}s"),
         };
-        let clipped = base.strip_suffix('e').unwrap_or(base);
-        let gerunds = [format!("{base}ing"), format!("{clipped}ing"), format!("{base}{last}ing")];
+        let stem = base.strip_suffix('e').unwrap_or(base);
+        let gerunds = [format!("{base}ing"), format!("{stem}ing"), format!("{base}{last}ing")];
         Self { base: base.into(), third, gerunds, progressive }
     }
 }

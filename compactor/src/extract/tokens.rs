@@ -8,13 +8,13 @@ const TITLE_WORDS: usize = 6;
 /// How far a single quote's closing mark is looked for.
 const QUOTATION_BYTES: usize = 1 << 10;
 
-/// Stands for quoted speech, which nothing is learned from.
+/// Replaces quoted speech, so that nothing is learned from it.
 const SPEECH: &str = "\u{201c}";
 
 /// A word or a mark.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Token {
-    /// In lower case. Every mark that parts clauses, but for a colon, is a comma.
+    /// In lower case. Every mark that separates clauses becomes a comma, except a colon.
     pub word: String,
     /// Its bytes in the sentence.
     pub span: Range<usize>,
@@ -24,9 +24,9 @@ pub(super) struct Token {
     pub initial: bool,
     /// Whether it is a title in quotes, or a word in backticks.
     pub quoted: bool,
-    /// Whether a word beside it, since dropped, spoke of a change.
+    /// Whether a filler word dropped beside it signalled a change, as "now" does.
     pub changed: bool,
-    /// Whether a word beside it, since dropped, spoke of an addition.
+    /// Whether a filler word dropped beside it signalled an addition, as "also" does.
     pub added: bool,
 }
 

@@ -11,7 +11,7 @@ use super::matcher::lemma;
 use super::pattern::{Anchor, Pattern, Slot};
 use super::tokens::{tokenize, words_of};
 
-/// Earlier attributes win the words that two would both capture.
+/// Order matters: if two attributes capture the same words, the earlier one gets them.
 const BUILT_IN: [&str; 7] = [
     include_str!("../../vocabulary/grammar.toml"),
     include_str!("../../vocabulary/projects.toml"),
@@ -94,7 +94,7 @@ pub(super) struct Attribute {
     pub kind_of: Option<String>,
     /// The attribute that cannot have the same value.
     pub opposite: Option<String>,
-    /// Whether a value is more than a habit or a thing, so that "gave up X" cannot end it.
+    /// Whether "gave up X" cannot end it, as it can a habit or a possession.
     pub lasting: bool,
     /// Whether "for X" says where a value applies.
     pub contextual: bool,
@@ -103,17 +103,17 @@ pub(super) struct Attribute {
     pub importance: Option<u8>,
 }
 
-/// A kind of remark that casts doubt on a kind of fact.
+/// A kind of statement that disputes a kind of fact, as eating steak does a vegan diet.
 #[derive(Clone, Debug)]
 pub(super) struct Conflict {
     pub attributes: Vec<String>,
     /// Words of which the fact's value has one, if it matters.
     pub values: Option<Class>,
-    /// Words that explain the remark away.
+    /// Words that cancel the conflict, such as "vegan" in "vegan steak".
     pub unless: Class,
 }
 
-/// What a match means. The numbers are places in [`Vocabulary`]'s lists.
+/// What a match means. The numbers are indexes into [`Vocabulary`]'s lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
     States(usize),
@@ -139,7 +139,7 @@ pub struct Vocabulary {
     pub(super) attributes: Vec<Attribute>,
     pub(super) conflicts: Vec<Conflict>,
     pub(super) rules: Vec<Rule>,
-    /// The rules that can start with each word. Under the empty word are those that any can start.
+    /// The rules that can start with each word. Those under "" can start with any.
     starts: HashMap<Anchor, HashMap<String, Vec<usize>>>,
     /// The places that directly contain each place.
     containers: HashMap<String, Vec<String>>,
@@ -202,10 +202,10 @@ impl Vocabulary {
         let mut starts: HashMap<Anchor, HashMap<String, Vec<usize>>> = HashMap::new();
         for (place, Rule { pattern, .. }) in rules.iter().enumerate() {
             for word in pattern.first_words(&lexicon).unwrap_or_else(|| vec![String::new()]) {
-                let filed = starts.entry(pattern.anchor).or_default();
-                let filed = filed.entry(lemma(&word).to_owned()).or_default();
-                if filed.last() != Some(&place) {
-                    filed.push(place);
+                let by_word = starts.entry(pattern.anchor).or_default();
+                let by_word = by_word.entry(lemma(&word).to_owned()).or_default();
+                if by_word.last() != Some(&place) {
+                    by_word.push(place);
                 }
             }
         }
@@ -215,8 +215,8 @@ impl Vocabulary {
 
     /// The rules with this anchor that may start with one of these words, in order.
     pub(super) fn rules_starting(&self, anchor: Anchor, words: &[&str]) -> Vec<usize> {
-        let Some(filed) = self.starts.get(&anchor) else { return Vec::new() };
-        let lists = words.iter().chain(&[""]).filter_map(|word| filed.get(lemma(word)));
+        let Some(by_word) = self.starts.get(&anchor) else { return Vec::new() };
+        let lists = words.iter().chain(&[""]).filter_map(|word| by_word.get(lemma(word)));
         let mut rules: Vec<_> = lists.flatten().copied().collect();
         rules.sort_unstable();
         rules.dedup();

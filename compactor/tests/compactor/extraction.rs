@@ -84,10 +84,10 @@ fn a_value_holds_only_words_of_the_episode_that_its_record_cites() {
     let mut log = Log::default();
     let said: Vec<(Seq, String)> = turns().into_iter().map(|text| (log.say(&text), text)).collect();
     assert!(log.facts.iter().len() > 150);
-    for held in log.facts.iter() {
-        let source = held.state.statements[0].sources[0];
+    for row in log.facts.iter() {
+        let source = row.state.statements[0].sources[0];
         let (_, text) = said.iter().find(|(seq, _)| *seq == source).unwrap();
-        assert!(text.contains(&held.fact.value), "{} is not in {text}", held.fact.value);
+        assert!(text.contains(&row.fact.value), "{} is not in {text}", row.fact.value);
     }
 }
 
@@ -130,7 +130,7 @@ fn no_text_makes_it_panic_or_store_an_invalid_fact() {
             }
             log.say(&text);
         }
-        log.facts.iter().for_each(|held| held.fact.validate().unwrap());
+        log.facts.iter().for_each(|row| row.fact.validate().unwrap());
     }
 }
 

@@ -1,4 +1,4 @@
-//! Stands in for the engine: a log in memory, which commits whatever is drafted.
+//! Stands in for the engine: a log in memory, which commits whatever the compactor decides.
 
 use mnemolog_compactor::{FactTxn, Turn, Vocabulary};
 use mnemolog_events::{Entry, Episode, Seq, Timestamp};
@@ -24,10 +24,10 @@ impl Log {
     pub fn say(&mut self, text: &str) -> Seq {
         let seq = Seq(self.last + 1);
         let at = Timestamp::from_second(seq.0.into()).unwrap();
-        let mut fact_txn = FactTxn::new(&self.facts, Seq(seq.0 + 1), at);
+        let mut txn = FactTxn::new(&self.facts, Seq(seq.0 + 1), at);
         let turn = Turn { seq, at, episode: Episode::user(text) };
-        Vocabulary::built_in().unwrap().read("ana", &turn).apply(&mut fact_txn);
-        let records = fact_txn.into_records();
+        Vocabulary::built_in().unwrap().read("ana", &turn).apply(&mut txn);
+        let records = txn.into_records();
         self.last = seq.0 + records.len() as u32;
         records.iter().for_each(|record| self.facts.apply(record));
         self.records.extend(records);
@@ -36,7 +36,7 @@ impl Log {
 
     /// The sentences of the facts that have not ended.
     pub fn sentences(&self) -> Vec<&str> {
-        let held = self.facts.iter().filter(|held| held.state.end.is_none());
-        held.map(|held| held.fact.text.as_str()).collect()
+        let row = self.facts.iter().filter(|row| row.state.end.is_none());
+        row.map(|row| row.fact.text.as_str()).collect()
     }
 }

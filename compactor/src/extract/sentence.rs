@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::Vocabulary;
-use super::clauses::{Discourse, Opening, Subject, slice, without_fillers};
+use super::clauses::{MatchStart, Subject, SubjectTracker, slice, without_fillers};
 use super::lexicon::Grammar;
-use super::matcher::{Captures, Matcher, Mood, lemma};
+use super::matcher::{Captures, ClauseForm, Matcher, lemma};
 use super::pattern::{Anchor, Shape, Slot, Step};
 use super::tokens::{Token, tokenize, without_speech};
 use super::vocabulary::{Effect, Rule, Values};
 use crate::prose::{sentences, without_code};
 
-/// How much of a message is read. Past this, it is pasted matter rather than talk.
+/// How much of a message is read. Anything longer is a pasted document.
 const MESSAGE_BYTES: usize = 32 << 10;
 /// A longer run of words with no full stop is data, not a sentence.
 const SENTENCE_TOKENS: usize = 200;
@@ -20,7 +20,7 @@ const VALUE_BYTES: usize = 240;
 
 /// One thing that a message says.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Remark {
+pub(super) struct Extraction {
     pub subject: Subject,
     pub effect: Effect,
     /// Empty if the pattern captures none.
@@ -36,11 +36,11 @@ pub(super) struct Remark {
     pub added: bool,
 }
 
-pub(super) fn remarks(vocabulary: &Vocabulary, text: &str) -> Vec<Remark> {
+pub(super) fn extractions(vocabulary: &Vocabulary, text: &str) -> Vec<Extraction> {
     let grammar = &vocabulary.grammar;
     let prose = without_speech(&without_code(&text[..text.floor_char_boundary(MESSAGE_BYTES)]));
-    let mut discourse = Discourse::default();
-    let mut remarks: Vec<Remark> = Vec::new();
+    let mut subjects = SubjectTracker::default();
+    let mut extractions: Vec<Extraction> = Vec::new();
     let mut correcting = false;
     for sentence in sentences(&prose) {
         let all = tokenize(sentence);
@@ -57,33 +57,34 @@ pub(super) fn remarks(vocabulary: &Vocabulary, text: &str) -> Vec<Remark> {
         tokens.truncate(fiction.into_iter().chain(unreal).min().unwrap_or(usize::MAX));
 
         let lexicon = &vocabulary.lexicon;
-        let matcher = Matcher { tokens: &tokens, lexicon, grammar, mood: Mood::Plain };
-        let reading = Sentence { vocabulary, matcher, sentence, correcting };
-        for remark in reading.read(&discourse.openings(&matcher, sentence)) {
-            if !remarks.contains(&remark) {
-                remarks.push(remark);
+        let matcher = Matcher { tokens: &tokens, lexicon, grammar, form: ClauseForm::Plain };
+        let matching = Sentence { vocabulary, matcher, sentence, correcting };
+        for extraction in matching.read(&subjects.match_starts(&matcher, sentence)) {
+            if !extractions.contains(&extraction) {
+                extractions.push(extraction);
             }
         }
         if fiction.is_some() {
             break;
         }
     }
-    remarks
+    extractions
 }
 
-/// Where a sentence turns to play, or to a text that is not the speaker's own statement.
+/// Where a sentence begins role-play, or introduces a text that is not the speaker's own.
 fn fiction_start(tokens: &[Token], grammar: &Grammar) -> Option<usize> {
     let colon = tokens.iter().position(|token| token.word == ":");
     let presented = colon.filter(|&colon| {
-        let lead = tokens[..colon].rsplit(Token::is_break).next().unwrap_or_default();
+        let prefix = tokens[..colon].rsplit(Token::is_break).next().unwrap_or_default();
         let labels_a_value = tokens.get(colon + 1).is_some() && tokens.len() <= colon + 3;
-        grammar.presenting.occurs_in(lead) && !labels_a_value
+        grammar.presenting.occurs_in(prefix) && !labels_a_value
     });
     let last = tokens.iter().rfind(|token| token.is_word());
-    let hands_over = last
+    let introduces_text = last
         .is_some_and(|it| matches!(it.word.as_str(), "this" | "following" | "below"))
         && grammar.editing.occurs_in(tokens);
-    let starts = [grammar.fiction.first_in(tokens), presented, hands_over.then_some(tokens.len())];
+    let starts =
+        [grammar.fiction.first_in(tokens), presented, introduces_text.then_some(tokens.len())];
     starts.into_iter().flatten().min()
 }
 
@@ -104,9 +105,9 @@ fn singular(relatives: &str) -> Option<&str> {
 }
 
 /// A rule that matched.
-struct Found<'a> {
+struct Match<'a> {
     rule: usize,
-    opening: &'a Opening,
+    match_start: &'a MatchStart,
     captures: Captures,
     denied: bool,
 }
@@ -119,19 +120,20 @@ struct Sentence<'a> {
 }
 
 impl Sentence<'_> {
-    fn read(&self, openings: &[Opening]) -> Vec<Remark> {
-        let mut found: Vec<_> = openings.iter().flat_map(|opening| self.matches(opening)).collect();
+    fn read(&self, match_starts: &[MatchStart]) -> Vec<Extraction> {
+        let mut found: Vec<_> =
+            match_starts.iter().flat_map(|match_start| self.matches(match_start)).collect();
         found.sort_by_key(|found| found.rule);
         let mut taken: Vec<Range<usize>> = Vec::new();
-        let mut remarks = Vec::new();
+        let mut extractions = Vec::new();
         for found in found {
-            let Some(remark) = self.remark(&found) else { continue };
+            let Some(extraction) = self.extraction(&found) else { continue };
             let states = matches!(
-                remark.effect,
+                extraction.effect,
                 Effect::States(_) | Effect::Changes(_) | Effect::Implies(_)
             );
             let Some(value) = found.captures.value.clone().filter(|_| states) else {
-                remarks.push(remark);
+                extractions.push(extraction);
                 continue;
             };
             let values = self.listed(&found, value);
@@ -139,88 +141,102 @@ impl Sentence<'_> {
             for value in values {
                 if taken.iter().all(|it| it.end <= value.start || value.end <= it.start) {
                     let text = self.text(&value);
-                    let effect = self.narrowed(remark.effect, &value);
-                    let added = remark.added || (several && effect == remark.effect);
-                    remarks.push(Remark { value: text, effect, added, ..remark.clone() });
+                    let effect = self.specialized(extraction.effect, &value);
+                    let added = extraction.added || (several && effect == extraction.effect);
+                    extractions.push(Extraction {
+                        value: text,
+                        effect,
+                        added,
+                        ..extraction.clone()
+                    });
                     taken.push(value);
                 }
             }
         }
-        remarks.retain(|remark| remark.value.len().max(remark.key.len()) <= VALUE_BYTES);
-        remarks
+        extractions
+            .retain(|extraction| extraction.value.len().max(extraction.key.len()) <= VALUE_BYTES);
+        extractions
     }
 
-    /// The rules that match at an opening, be it after "have", or after "not" or "stopped".
-    fn matches<'o>(&self, opening: &'o Opening) -> Vec<Found<'o>> {
+    /// The rules that match at a start, or just past a "have", "not" or "stopped" there.
+    fn matches<'o>(&self, match_start: &'o MatchStart) -> Vec<Match<'o>> {
         let matcher = &self.matcher;
-        let mut starts = vec![(opening.at, opening.mood)];
-        if matches!(opening.anchor, Anchor::Person | Anchor::Project) {
+        let mut starts = vec![(match_start.at, match_start.form)];
+        if matches!(match_start.anchor, Anchor::Person | Anchor::Project) {
             let helper = |at| usize::from(matches!(matcher.word(at), "have" | "has" | "'s"));
-            let verb = opening.at + helper(opening.at);
-            if verb > opening.at && (matcher.word(verb) != "got" || opening.mood == Mood::Plain) {
-                starts.push((verb, opening.mood));
+            let verb = match_start.at + helper(match_start.at);
+            if verb > match_start.at
+                && (matcher.word(verb) != "got" || match_start.form == ClauseForm::Plain)
+            {
+                starts.push((verb, match_start.form));
             }
             let rest = matcher.tokens.get(verb..).unwrap_or_default();
             let not = verb + usize::from(matches!(lemma(matcher.word(verb)), "do" | "be"));
             if let Some(len) = matcher.grammar.stopping.longest(rest) {
-                starts.push((verb + len, Mood::Denied));
+                starts.push((verb + len, ClauseForm::Negated));
             } else if matcher.word(not) == "not" {
-                starts.push((not + 1, Mood::Denied));
+                starts.push((not + 1, ClauseForm::Negated));
             }
         }
         let mut found = Vec::new();
-        for (at, mood) in starts {
-            let matcher = Matcher { mood, ..*matcher };
-            let words = [matcher.word(at), if mood == Mood::Plain { "" } else { "be" }];
+        for (at, form) in starts {
+            let matcher = Matcher { form, ..*matcher };
+            let words = [matcher.word(at), if form == ClauseForm::Plain { "" } else { "be" }];
             let possessive = if words[0] == "'s" { "have" } else { "" };
-            for rule in
-                self.vocabulary.rules_starting(opening.anchor, &[words[0], words[1], possessive])
+            for rule in self
+                .vocabulary
+                .rules_starting(match_start.anchor, &[words[0], words[1], possessive])
             {
                 if let Some(captures) = matcher.run(&self.vocabulary.rules[rule].pattern.steps, at)
                 {
-                    found.push(Found { rule, opening, captures, denied: mood == Mood::Denied });
+                    found.push(Match {
+                        rule,
+                        match_start,
+                        captures,
+                        denied: form == ClauseForm::Negated,
+                    });
                 }
             }
         }
         found
     }
 
-    fn remark(&self, found: &Found<'_>) -> Option<Remark> {
-        let Found { opening, captures, .. } = found;
+    fn extraction(&self, found: &Match<'_>) -> Option<Extraction> {
+        let Match { match_start, captures, .. } = found;
         let Matcher { tokens, grammar, .. } = self.matcher;
-        let clause = self.clause(opening.at, captures.end);
+        let clause = self.clause(match_start.at, captures.end);
         let words = &tokens[clause.clone()];
         let changed = words.iter().any(|token| token.changed || token.word == "new");
-        let lead =
+        let prefix =
             &tokens[clause.start..captures.value.as_ref().map_or(captures.end, |it| it.start)];
         let Rule { pattern, effect } = &self.vocabulary.rules[found.rule];
         let mut effect = *effect;
-        let negated = lead.iter().any(|it| matches!(it.word.as_str(), "not" | "never" | "no"));
+        let negated = prefix.iter().any(|it| matches!(it.word.as_str(), "not" | "never" | "no"));
         // A gap must not step over a "not" or a "will".
         let gapped = pattern.steps.iter().any(|step| matches!(step, Step::Gap));
-        let unasserted =
-            negated || lead.iter().any(|it| it.word != "to" && grammar.modal.has(&it.word));
+        let not_asserted =
+            negated || prefix.iter().any(|it| it.word != "to" && grammar.modal.has(&it.word));
         if (pattern.needs_change && !changed && !self.correcting)
-            || (gapped && unasserted && !found.denied)
+            || (gapped && not_asserted && !found.denied)
         {
             return None;
         }
         // "My wife Noor" names her whatever the clause goes on to plan or guess.
-        let presupposed =
-            opening.anchor == Anchor::Owner && !self.has_verb(opening.at..captures.end);
-        if !presupposed && (grammar.hedge.occurs_in(lead) || grammar.future.occurs_in(words)) {
+        let is_apposition =
+            match_start.anchor == Anchor::Owner && !self.has_verb(match_start.at..captures.end);
+        if !is_apposition && (grammar.hedge.occurs_in(prefix) || grammar.future.occurs_in(words)) {
             return None;
         }
         match effect {
             Effect::States(attribute) if found.denied => {
-                let said_so = changed
+                let is_an_ending = changed
                     || self.matcher.is_stop(captures.end)
-                    || grammar.stopping.occurs_in(lead);
-                effect = said_so.then_some(Effect::Ends(attribute))?;
+                    || grammar.stopping.occurs_in(prefix);
+                effect = is_an_ending.then_some(Effect::Ends(attribute))?;
             }
             _ if found.denied => return None,
-            Effect::States(_) | Effect::Implies(_) if !presupposed => {
-                (!grammar.passing.occurs_in(words) || lead.iter().any(|it| it.word == "been"))
+            Effect::States(_) | Effect::Implies(_) if !is_apposition => {
+                (!grammar.passing.occurs_in(words) || prefix.iter().any(|it| it.word == "been"))
                     .then_some(())?;
             }
             Effect::Conflicts(conflict) => {
@@ -230,7 +246,7 @@ impl Sentence<'_> {
             _ => {}
         }
         if let (Effect::Ends(_), Some(value)) = (effect, &captures.value) {
-            effect = self.narrowed(effect, value);
+            effect = self.specialized(effect, value);
         }
         let text = |range: &Option<Range<usize>>| range.as_ref().map(|range| self.text(range));
         let old = captures
@@ -241,8 +257,8 @@ impl Sentence<'_> {
             .iter()
             .any(|it| it.added || matches!(it.word.as_str(), "another" | "second" | "other"));
         let key = text(&captures.key).unwrap_or_default().to_lowercase();
-        Some(Remark {
-            subject: opening.subject.clone(),
+        Some(Extraction {
+            subject: match_start.subject.clone(),
             effect,
             value: text(&captures.value).unwrap_or_default(),
             key: singular(&key).unwrap_or(&key).to_owned(),
@@ -289,7 +305,7 @@ impl Sentence<'_> {
     }
 
     /// Where a statement applies: the part that it is about, or what follows "for" or "at".
-    fn context(&self, found: &Found<'_>, clause: &Range<usize>) -> Option<Range<usize>> {
+    fn context(&self, found: &Match<'_>, clause: &Range<usize>) -> Option<Range<usize>> {
         let matcher = &self.matcher;
         let after = |at: usize| {
             let placed =
@@ -307,11 +323,11 @@ impl Sentence<'_> {
             let before = self.clause(clause.start.saturating_sub(1), 0).start;
             [clause.start, before].into_iter().find_map(after)
         };
-        found.opening.part.clone().or_else(|| after(found.captures.end)).or_else(leading)
+        found.match_start.part.clone().or_else(|| after(found.captures.end)).or_else(leading)
     }
 
     /// A value, and those that a list goes on to give, as in "French, Thai and Welsh".
-    fn listed(&self, found: &Found<'_>, first: Range<usize>) -> Vec<Range<usize>> {
+    fn listed(&self, found: &Match<'_>, first: Range<usize>) -> Vec<Range<usize>> {
         let matcher = &self.matcher;
         let Rule { pattern, effect } = &self.vocabulary.rules[found.rule];
         let mut values = vec![first];
@@ -364,8 +380,8 @@ impl Sentence<'_> {
         values
     }
 
-    /// The same effect on the kind of attribute that knows the value, such as `database`.
-    fn narrowed(&self, effect: Effect, value: &Range<usize>) -> Effect {
+    /// Moves an effect to the most specific attribute that lists the value: `uses` to `database`.
+    fn specialized(&self, effect: Effect, value: &Range<usize>) -> Effect {
         let Vocabulary { attributes, lexicon, .. } = self.vocabulary;
         let narrow = |general: usize| {
             let kinds = attributes.iter().enumerate().filter_map(|(place, it)| {

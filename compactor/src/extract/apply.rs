@@ -1,0 +1,342 @@
+//! Turns what a message says into new facts, and ends or disputes old ones.
+//!
+//! A wrongly retired fact is worse than a missing one. So a value ends only if it is named, or
+//! is plainly the one that a stated change replaces.
+
+use mnemolog_events::{Fact, Role, Seq, Trust, Writer};
+use mnemolog_index::tables::{FactRow, fold_name};
+use mnemolog_index::words;
+
+use super::Vocabulary;
+use super::clauses::Subject;
+use super::sentence::{Extraction, extractions};
+use super::tokens::tokenize;
+use super::vocabulary::{Attribute, Effect, Values};
+use crate::{Claim, Evidence, FactTxn, Turn};
+
+/// The writer's name on the facts that the built-in rules make.
+pub(crate) const BUILT_IN_WRITER: &str = "built-in";
+const STATED_CONFIDENCE: f32 = 0.9;
+const IMPLIED_CONFIDENCE: f32 = 0.6;
+/// The field of a fact's metadata that says where it applies.
+const CONTEXT: &str = "context";
+
+/// What one episode says.
+pub struct Reading<'a> {
+    vocabulary: &'a Vocabulary,
+    extractions: Vec<Extraction>,
+    evidence: Evidence,
+    /// The speaker as a fact's subject, and as a fact's sentence names them.
+    speaker: (String, String),
+    scope: Option<String>,
+}
+
+impl Vocabulary {
+    /// Reads an episode of `user`'s. Only a person's own message yields facts.
+    pub fn read(&self, user: &str, turn: &Turn) -> Reading<'_> {
+        let episode = &turn.episode;
+        let personal = episode.role.unwrap_or_default() == Role::User
+            && episode.run.is_none()
+            && episode.trust() > Trust::Tool;
+        let speaker = turn.speaker();
+        Reading {
+            vocabulary: self,
+            extractions: if personal { extractions(self, &episode.text) } else { Vec::new() },
+            evidence: turn.evidence(),
+            speaker: (speaker.unwrap_or(user).to_owned(), speaker.unwrap_or("User").to_owned()),
+            scope: episode.labels.scope.clone(),
+        }
+    }
+}
+
+impl Reading<'_> {
+    /// Whether the episode says nothing that the vocabulary knows.
+    pub fn is_empty(&self) -> bool {
+        self.extractions.is_empty()
+    }
+
+    /// Adds the records that follow from it to the transaction.
+    pub fn apply(&self, txn: &mut FactTxn<'_>) {
+        // Statements go first, so that "no more X, we use Y" has Y replace X.
+        for extraction in &self.extractions {
+            if let Effect::States(it) | Effect::Changes(it) | Effect::Implies(it) =
+                extraction.effect
+            {
+                self.state(txn, extraction, &self.vocabulary.attributes[it]);
+            }
+        }
+        for extraction in &self.extractions {
+            for fact in self.contradicted(txn, extraction) {
+                match extraction.effect {
+                    Effect::Ends(_) | Effect::EndsNamed => txn.end(fact, None, self.evidence),
+                    _ => txn.doubt(fact, self.evidence),
+                }
+            }
+        }
+    }
+
+    /// A subject as facts store it, and as a sentence names it.
+    fn names(&self, subject: &Subject) -> (String, String) {
+        let (stored, shown) = &self.speaker;
+        match subject {
+            Subject::Speaker => self.speaker.clone(),
+            Subject::Named(name) => (name.clone(), name.clone()),
+            Subject::Kin { role, name: None } => {
+                (format!("{stored}'s {role}"), format!("{shown}'s {role}"))
+            }
+            Subject::Kin { role, name: Some(name) } => {
+                (name.clone(), format!("{shown}'s {role} {name}"))
+            }
+        }
+    }
+
+    /// The facts about a subject that held when the episode was said, except those it states.
+    fn current_facts<'d>(&self, txn: &'d FactTxn<'_>, subject: &str) -> Vec<&'d FactRow> {
+        let mut rows = txn.about(subject, self.scope.as_deref(), self.evidence.at);
+        rows.retain(|row| !self.is_from_this_turn(row));
+        rows
+    }
+
+    fn is_from_this_turn(&self, row: &FactRow) -> bool {
+        row.state.statements.iter().any(|it| it.sources.contains(&self.evidence.episode))
+    }
+
+    fn state(&self, txn: &mut FactTxn<'_>, extraction: &Extraction, attribute: &Attribute) {
+        let (subject, shown) = self.names(&extraction.subject);
+        // A bare name may be anyone's, so it counts only if a fact relates it to the speaker.
+        if matches!(extraction.subject, Subject::Named(_)) && !self.is_acquaintance(txn, &subject) {
+            return;
+        }
+        let mut ended = Vec::new();
+        let mut attribute = attribute;
+        if let Some(old) = &extraction.old {
+            let family = |row: &&FactRow| {
+                !self.is_lasting(row) || self.has_attribute(row, attribute, extraction)
+            };
+            let named = self.current_facts(txn, &subject).into_iter().filter(family);
+            let named: Vec<_> = named.filter(|row| refers_to(old, &row.fact.value)).collect();
+            // In "traded the X for a Y", Y is whatever X was.
+            let former =
+                named.first().and_then(|row| self.vocabulary.attribute(&row.fact.attribute));
+            if attribute.values == Values::Many && attribute.kind_of.is_none() && !attribute.lasting
+            {
+                attribute = former.unwrap_or(attribute);
+            }
+            ended.extend(named.iter().map(|row| row.seq));
+        }
+
+        let name = attribute_name(attribute, extraction);
+        // "Flask", after "Flask 2.3", is one more mention of the same thing.
+        let detailed = |row: &&FactRow| {
+            let rest = fold_name(&row.fact.value);
+            attribute.contextual
+                && row.state.holds_at(self.evidence.at)
+                && row.state.objections.is_empty()
+                && rest.strip_prefix(&fold_name(&extraction.value)).is_some_and(is_version)
+        };
+        let fuller = txn.slot(&subject, &name, self.scope.as_deref()).into_iter().find(detailed);
+        let value = fuller.map_or(&extraction.value, |row| &row.fact.value).clone();
+        let extraction = &Extraction { value, ..extraction.clone() };
+        let mut other_values = txn.slot(&subject, &name, self.scope.as_deref());
+        other_values.retain(|row| {
+            row.state.holds_at(self.evidence.at)
+                && fold_name(&row.fact.value) != fold_name(&extraction.value)
+        });
+        let replaced = self.replaced(&other_values, extraction, attribute);
+        let alone = attribute.values != Values::Many
+            && other_values
+                .iter()
+                .all(|row| replaced.contains(&row.seq) || ended.contains(&row.seq));
+        let implied = matches!(extraction.effect, Effect::Implies(_));
+        if !implied {
+            ended.extend(replaced);
+            ended.extend(self.displaced(txn, &subject, extraction, attribute));
+        }
+
+        let mut fact = Fact::new(name, &extraction.value).subject(subject);
+        fact.text =
+            attribute.say.replace("{key}", &extraction.key).replace("{value}", &extraction.value);
+        fact.text = fact.text.replacen("{subject}", &shown, 1);
+        if let Some((before, after)) = fact.text.split_once("{a} ") {
+            let vowel = after.to_lowercase().starts_with(['a', 'e', 'i', 'o']);
+            fact.text = format!("{before}{} {after}", if vowel { "an" } else { "a" });
+        }
+        if let Some(context) = extraction.context.as_ref().filter(|_| attribute.contextual) {
+            if !words(context).iter().all(|word| words(&fact.text).contains(word)) {
+                fact.text = format!("{} for {context}", fact.text);
+            }
+            fact = fact.metadata(CONTEXT, context.as_str());
+        }
+        fact.many = !alone || (extraction.added && attribute.values == Values::Usually);
+        fact.confidence = Some(if implied { IMPLIED_CONFIDENCE } else { STATED_CONFIDENCE });
+        fact.labels.scope.clone_from(&self.scope);
+        fact.labels.importance = attribute.importance;
+        fact.labels.writer = Some(Writer::new(self.evidence.trust).name(BUILT_IN_WRITER));
+        if fact.validate().is_err() {
+            return;
+        }
+        let sources = vec![self.evidence.episode];
+        let new = txn.assert(Claim { sources, implied, ..Claim::new(fact, self.evidence.at) });
+        ended.into_iter().for_each(|old| txn.end(old, Some(new), self.evidence));
+    }
+
+    fn is_acquaintance(&self, txn: &FactTxn<'_>, name: &str) -> bool {
+        let kin = &self.vocabulary.grammar.kin;
+        txn.with_value(name)
+            .iter()
+            .any(|row| kin.occurs_in(&tokenize(&fold_name(&row.fact.attribute))))
+    }
+
+    /// Which other values of its attribute a statement replaces.
+    fn replaced(
+        &self,
+        other_values: &[&FactRow],
+        extraction: &Extraction,
+        attribute: &Attribute,
+    ) -> Vec<Seq> {
+        let context_of = |row: &FactRow| {
+            row.fact.labels.metadata.get(CONTEXT).and_then(|it| it.as_str()).map(words)
+        };
+        let context = extraction.context.as_deref().filter(|_| attribute.contextual).map(words);
+        let known =
+            |value: &str| attribute.words.is_none() || self.vocabulary.knows(attribute, value);
+        let replaces = |row: &&&FactRow| {
+            let (old, new) = (row.fact.value.as_str(), extraction.value.as_str());
+            let same_context = context_of(row) == context;
+            let may_overlap = same_context || context.is_none() || context_of(row).is_none();
+            let exclusive = attribute.values == Values::One && known(old) && known(new);
+            // "Engineer", then "senior engineer", is more detail; "Postgres 15", then 16, is not.
+            let refines = refers_to(old, new) && !(has_digit(old) && has_digit(new));
+            let nested = self.vocabulary.contains(old, new) || self.vocabulary.contains(new, old);
+            if extraction.added
+                || self.is_from_this_turn(row)
+                || nested
+                || (refines && !extraction.changed)
+            {
+                return false;
+            }
+            match (attribute.values, extraction.effect) {
+                (Values::Many, _) => {
+                    let same_head = attribute.by_head && words(old).last() == words(new).last();
+                    extraction.changed && ((same_context && context.is_some()) || same_head)
+                }
+                (_, Effect::Implies(_)) => exclusive && may_overlap && other_values.len() == 1,
+                _ if !extraction.changed => exclusive && same_context,
+                _ if same_context && (context.is_some() || attribute.values == Values::One) => true,
+                _ => may_overlap && other_values.len() == 1,
+            }
+        };
+        other_values.iter().filter(replaces).map(|row| row.seq).collect()
+    }
+
+    /// The facts of other attributes that a statement ends: its opposite, or a place moved from.
+    fn displaced(
+        &self,
+        txn: &FactTxn<'_>,
+        subject: &str,
+        extraction: &Extraction,
+        attribute: &Attribute,
+    ) -> Vec<Seq> {
+        let (vocabulary, scope) = (self.vocabulary, self.scope.as_deref());
+        let mut displaced = Vec::new();
+        if let Some(opposite) = &attribute.opposite {
+            let same = |row: &&FactRow| words(&row.fact.value) == words(&extraction.value);
+            displaced.extend(txn.slot(subject, opposite, scope).into_iter().filter(same));
+        }
+        let is_place = |it: &Attribute| it.name == "city" || it.kind_of.as_deref() == Some("city");
+        if is_place(attribute)
+            && extraction.changed
+            && vocabulary.knows(attribute, &extraction.value)
+        {
+            let levels =
+                vocabulary.attributes.iter().filter(|it| is_place(it) && it.name != attribute.name);
+            let elsewhere = |row: &&FactRow| {
+                let (old, new) = (&row.fact.value, &extraction.value);
+                !vocabulary.contains(old, new) && !vocabulary.contains(new, old)
+            };
+            displaced
+                .extend(levels.flat_map(|it| txn.slot(subject, &it.name, scope)).filter(elsewhere));
+        }
+        displaced
+            .into_iter()
+            .filter(|row| !self.is_from_this_turn(row))
+            .map(|row| row.seq)
+            .collect()
+    }
+
+    /// The facts that an extraction ends or disputes.
+    fn contradicted(&self, txn: &FactTxn<'_>, extraction: &Extraction) -> Vec<Seq> {
+        if matches!(extraction.effect, Effect::States(_) | Effect::Changes(_) | Effect::Implies(_))
+        {
+            return Vec::new();
+        }
+        let mut rows = self.current_facts(txn, &self.names(&extraction.subject).0);
+        rows.retain(|row| match extraction.effect {
+            Effect::Ends(attribute) => {
+                self.has_attribute(row, &self.vocabulary.attributes[attribute], extraction)
+                    && (extraction.value.is_empty()
+                        || refers_to(&extraction.value, &row.fact.value))
+            }
+            Effect::EndsNamed => {
+                !self.is_lasting(row) && refers_to(&extraction.value, &row.fact.value)
+            }
+            Effect::Conflicts(conflict) => {
+                let conflict = &self.vocabulary.conflicts[conflict];
+                let value = tokenize(&row.fact.value);
+                conflict.attributes.contains(&row.fact.attribute)
+                    && conflict.values.as_ref().is_none_or(|values| values.occurs_in(&value))
+                    && (extraction.value.is_empty()
+                        || refers_to(&extraction.value, &row.fact.value))
+            }
+            _ => fold_name(&row.fact.value) == fold_name(&extraction.value),
+        });
+        // "Sold my car" ends nothing if there are two.
+        if matches!(extraction.effect, Effect::Ends(_))
+            && extraction.value.is_empty()
+            && rows.len() > 1
+        {
+            rows.clear();
+        }
+        rows.into_iter().map(|row| row.seq).collect()
+    }
+
+    fn has_attribute(&self, row: &FactRow, attribute: &Attribute, extraction: &Extraction) -> bool {
+        let own = self.vocabulary.attribute(&row.fact.attribute);
+        fold_name(&row.fact.attribute) == fold_name(&attribute_name(attribute, extraction))
+            || own.is_some_and(|own| own.kind_of.as_ref() == Some(&attribute.name))
+    }
+
+    fn is_lasting(&self, row: &FactRow) -> bool {
+        let kin = &self.vocabulary.grammar.kin;
+        let attribute = &row.fact.attribute;
+        let own = self.vocabulary.attribute(attribute);
+        own.map_or_else(|| kin.occurs_in(&tokenize(&fold_name(attribute))), |it| it.lasting)
+    }
+}
+
+fn attribute_name(attribute: &Attribute, extraction: &Extraction) -> String {
+    let key = extraction.key.replace("favourite", "favorite").replace("colour", "color");
+    attribute.stored_as.replace("{key}", &key).split_whitespace().collect::<Vec<_>>().join("_")
+}
+
+/// Whether a text is a space and a version number.
+fn is_version(text: &str) -> bool {
+    text.strip_prefix(' ')
+        .is_some_and(|it| it.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()))
+}
+
+fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Whether a mention refers to a value: the words of one are a prefix or suffix of the other's.
+fn refers_to(mention: &str, value: &str) -> bool {
+    let (mention_words, value_words) = (words(mention), words(value));
+    let (short, long) = if mention_words.len() <= value_words.len() {
+        (&mention_words, &value_words)
+    } else {
+        (&value_words, &mention_words)
+    };
+    fold_name(mention) == fold_name(value)
+        || (!short.is_empty() && (long.starts_with(short) || long.ends_with(short)))
+}
