@@ -24,7 +24,19 @@ pub trait Embedder: Send + Sync {
             .ok_or_else(|| ModelError::new(format!("{} returned no vector", self.name())))
     }
 
-    /// False if a call would first have to wait for something slow, such as a download.
+    /// Quick vectors in the same space as those of [`embed`](Self::embed), or `None` if the model
+    /// has no quick way. With no texts this does no work, and so tells which.
+    fn approximate(&self, _texts: &[&str]) -> Option<Result<Vec<Vec<f32>>, ModelError>> {
+        None
+    }
+
+    /// A quick vector to search with, or `None` if the model has no quick way.
+    fn approximate_query(&self, _text: &str) -> Option<Result<Vec<f32>, ModelError>> {
+        None
+    }
+
+    /// False if a call would first have to wait for something slow, such as a download. If the
+    /// model has a quick way, this speaks of that way alone.
     ///
     /// A caller that can do without vectors for now checks this, and leaves the wait to another thread.
     fn is_ready(&self) -> bool {
@@ -107,6 +119,14 @@ impl<T: Embedder + ?Sized> Embedder for Arc<T> {
 
     fn embed_query(&self, text: &str) -> Result<Vec<f32>, ModelError> {
         (**self).embed_query(text)
+    }
+
+    fn approximate(&self, texts: &[&str]) -> Option<Result<Vec<Vec<f32>>, ModelError>> {
+        (**self).approximate(texts)
+    }
+
+    fn approximate_query(&self, text: &str) -> Option<Result<Vec<f32>, ModelError>> {
+        (**self).approximate_query(text)
     }
 
     fn is_ready(&self) -> bool {
