@@ -29,5 +29,5 @@ pub use roaring::RoaringBitmap;
 pub use sealed::{Bytes, Sealed, Stamp, Unusable};
 pub use search::{Explanation, Ranking, Scored, Search, Signal};
 pub use table::Table;
-pub use text::{embedding_texts, words};
+pub use text::{approximate_texts, embedding_texts, words};
 pub use view::View;

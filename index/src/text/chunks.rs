@@ -11,10 +11,20 @@ const MAX_CHUNKS: usize = 64;
 
 /// The texts to embed for a memory. There are none if it is not searchable.
 pub fn embedding_texts(event: &Event) -> Vec<String> {
+    texts(event, |speaker, chunk| format!("{speaker}: {chunk}"))
+}
+
+/// The same for approximate vectors. The token table weighs a text's opening most, so a name there
+/// would make all of a speaker's short turns alike.
+pub fn approximate_texts(event: &Event) -> Vec<String> {
+    texts(event, |speaker, chunk| format!("{chunk} {speaker}"))
+}
+
+fn texts(event: &Event, with_speaker: fn(&str, &str) -> String) -> Vec<String> {
     let Some(text) = event.searchable_text() else { return Vec::new() };
     let speaker = if let Event::Episode(it) = event { it.speaker.as_deref() } else { None };
     let spoken = |chunk: &str| match speaker {
-        Some(speaker) => format!("{speaker}: {chunk}"),
+        Some(speaker) => with_speaker(speaker, chunk),
         None => chunk.to_owned(),
     };
     // Even an empty text has one, so that every searchable memory can be embedded.

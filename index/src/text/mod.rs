@@ -8,7 +8,7 @@ mod tokens;
 
 use mnemolog_events::Fact;
 
-pub use chunks::embedding_texts;
+pub use chunks::{approximate_texts, embedding_texts};
 pub use cues::{Cue, Traits};
 pub use stems::stem;
 pub use tokens::each_token;

@@ -1,7 +1,7 @@
 //! What is found by which words.
 
 use mnemolog_events::{Episode, Event};
-use mnemolog_index::embedding_texts;
+use mnemolog_index::{approximate_texts, embedding_texts};
 
 use crate::log::{Log, ask};
 
@@ -67,5 +67,6 @@ fn a_long_text_is_embedded_in_even_chunks_that_leave_nothing_out() {
     assert_eq!(chunks(Episode::user("京都".repeat(200))).len(), 2);
     assert_eq!(chunks(Episode::user("x".repeat(1 << 20))).len(), 64);
     assert_eq!(chunks(Episode::user("hi").speaker("Ana")), ["Ana: hi"]);
+    assert_eq!(approximate_texts(&Event::Episode(Episode::user("hi").speaker("Ana"))), ["hi Ana"]);
     assert!(embedding_texts(&Event::Purged).is_empty());
 }

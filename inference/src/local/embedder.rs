@@ -6,7 +6,9 @@ use std::path::Path;
 use super::folder::Folder;
 use super::hub::{self, Progress};
 use super::minilm::{self, MiniLm};
+use super::table;
 use super::transformer::{Rows, Transformer, unusable};
+use super::wordpiece::WordPiece;
 use crate::{Embedder, ModelError};
 
 /// A pooled output is preferred, since it includes any layers that follow the pooling.
@@ -26,8 +28,12 @@ pub struct LocalEmbedder {
 }
 
 enum Source {
-    BuiltIn(MiniLm),
-    Loaded(Box<Transformer>),
+    BuiltIn(Box<MiniLm>),
+    /// It has a vocabulary if the folder holds a copy of the built-in model.
+    Folder {
+        model: Box<Transformer>,
+        vocabulary: Option<WordPiece>,
+    },
 }
 
 /// How a model was trained to be used.
@@ -49,15 +55,18 @@ enum Pooling {
 impl LocalEmbedder {
     /// The built-in model, `all-MiniLM-L6-v2`: 384 values for the first 256 tokens of a text.
     ///
-    /// This does no work. The model is loaded at the first call that needs it, once in a process.
-    /// If the Hugging Face cache lacks it, its 91 MB are downloaded first; `HF_HOME`,
-    /// `HF_HUB_CACHE`, `HF_ENDPOINT` and `HF_HUB_OFFLINE` are honoured. After a failure, calls
-    /// fail at once for 30 seconds.
+    /// [`embed`](Embedder::embed) runs the transformer. [`approximate`](Embedder::approximate)
+    /// sums vectors from a table that is compiled in, over all of a text's tokens.
+    ///
+    /// This does no work. Each part is loaded at the first call that needs it, once in a process,
+    /// and is downloaded if the Hugging Face cache lacks it: 0.7 MB for the table's vocabulary, and
+    /// 90 MB for the transformer. `HF_HOME`, `HF_HUB_CACHE`, `HF_ENDPOINT` and `HF_HUB_OFFLINE`
+    /// are honoured. After a failure, calls that need that part fail at once for 30 seconds.
     pub fn minilm() -> Self {
         Self {
             name: minilm::NAME.into(),
             dimensions: minilm::DIMENSIONS,
-            source: Source::BuiltIn(MiniLm::from_env()),
+            source: Source::BuiltIn(Box::new(MiniLm::from_env())),
             recipe: Recipe::default(),
             progress: Box::new(|_, _| {}),
         }
@@ -68,15 +77,18 @@ impl LocalEmbedder {
     /// Pooling, length and prompts follow the folder's sentence-transformers files, if it has
     /// them; otherwise it is the mean over the first 256 tokens. The name ends in a hash of the
     /// graph, so that two models are never taken for one. A copy of the built-in model keeps the
-    /// built-in name.
+    /// built-in name, and the table.
     pub fn from_folder(path: impl AsRef<Path>) -> Result<Self, ModelError> {
         let folder = Folder::open(path.as_ref())?;
         let model = folder.load(minilm::MAX_TOKENS, &OUTPUTS)?;
         let recipe = Recipe::read(&folder)?;
+        let name = name_of(&folder, &recipe)?;
+        let tokenizer = path.as_ref().join("tokenizer.json");
+        let json = (name == minilm::NAME).then(|| minilm::TOKENIZER.read(&tokenizer)).flatten();
         let mut embedder = Self {
-            name: name_of(&folder, &recipe)?,
+            name,
             dimensions: 0,
-            source: Source::Loaded(Box::new(model)),
+            source: Source::Folder { model: Box::new(model), vocabulary: json.map(WordPiece::new) },
             recipe,
             progress: Box::new(|_, _| {}),
         };
@@ -96,8 +108,8 @@ impl LocalEmbedder {
             return Ok(Vec::new());
         }
         let model = match &self.source {
-            Source::BuiltIn(minilm) => minilm.get(&self.progress)?,
-            Source::Loaded(model) => model,
+            Source::BuiltIn(minilm) => minilm.transformer(&self.progress)?,
+            Source::Folder { model, .. } => model,
         };
         let tokens =
             texts.iter().map(|text| model.tokenize([prefix, model.readable(text)].concat()));
@@ -123,10 +135,23 @@ impl Embedder for LocalEmbedder {
         Ok(self.embed_after(&self.recipe.query_prefix, &[text])?.concat())
     }
 
+    fn approximate(&self, texts: &[&str]) -> Option<Result<Vec<Vec<f32>>, ModelError>> {
+        let vocabulary = match &self.source {
+            Source::BuiltIn(_) if texts.is_empty() => return Some(Ok(Vec::new())),
+            Source::BuiltIn(minilm) => minilm.vocabulary(&self.progress),
+            Source::Folder { vocabulary, .. } => Ok(vocabulary.as_ref()?),
+        };
+        Some(vocabulary.map(|it| texts.iter().map(|text| unit(table::sum(it, text))).collect()))
+    }
+
+    fn approximate_query(&self, text: &str) -> Option<Result<Vec<f32>, ModelError>> {
+        Some(self.approximate(&[text])?.map(|vectors| vectors.concat()))
+    }
+
     fn is_ready(&self) -> bool {
         match &self.source {
-            Source::BuiltIn(minilm) => minilm.is_at_hand(),
-            Source::Loaded(_) => true,
+            Source::BuiltIn(minilm) => minilm.has_vocabulary(),
+            Source::Folder { .. } => true,
         }
     }
 }
@@ -186,8 +211,12 @@ impl Pooling {
         for row in pooled.chunks(width) {
             sum.iter_mut().zip(row).for_each(|(total, value)| *total += value);
         }
-        let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
-        sum.iter_mut().for_each(|value| *value /= length);
-        sum
+        unit(sum)
     }
+}
+
+fn unit(mut vector: Vec<f32>) -> Vec<f32> {
+    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+    vector.iter_mut().for_each(|value| *value /= length);
+    vector
 }

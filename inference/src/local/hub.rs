@@ -181,6 +181,12 @@ impl Hub {
 }
 
 impl PinnedFile {
+    /// The bytes at `path`, if they are this file's.
+    pub fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        let bytes = (size_of(path) == self.size).then(|| fs::read(path))?.ok()?;
+        (format!("{:x}", Sha256::digest(&bytes)) == self.sha256).then_some(bytes)
+    }
+
     fn is_at(&self, path: &Path) -> bool {
         size_of(path) == self.size && sha256(path).is_ok_and(|hash| hash == self.sha256)
     }

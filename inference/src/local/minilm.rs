@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::embedder::OUTPUTS;
 use super::hub::{Hub, PinnedFile, Progress, Snapshot};
-use super::transformer::Transformer;
+use super::transformer::{Transformer, unusable};
+use super::wordpiece::WordPiece;
 use crate::ModelError;
 use crate::per_process::PerProcess;
 
@@ -21,49 +22,97 @@ pub(super) const GRAPH: PinnedFile = PinnedFile {
     git_blob: None,
 };
 
-const TOKENIZER: PinnedFile = PinnedFile {
+pub(super) const TOKENIZER: PinnedFile = PinnedFile {
     path: "tokenizer.json",
     size: 711_661,
     sha256: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
     git_blob: Some("c17ed520ed8438736732a54957a69306b8822215"),
 };
 
-const SNAPSHOT: Snapshot = Snapshot {
-    repository: "Xenova/all-MiniLM-L6-v2",
-    revision: "751bff37182d3f1213fa05d7196b954e230abad9",
-    files: &[TOKENIZER, GRAPH],
-};
-
 /// How long a failure is repeated without another try, so that no call waits on a dead network.
 const PAUSE: Duration = Duration::from_secs(30);
 
-/// One copy serves every store in the process, and its children.
-static LOADED: OnceLock<Transformer> = OnceLock::new();
-static LOADING: PerProcess<Mutex<()>> = PerProcess::new();
+static VOCABULARY: Loaded<WordPiece> = Loaded::new();
+static TRANSFORMER: Loaded<Transformer> = Loaded::new();
 
+/// The model's two parts load and fail apart, so that the token table never waits for the graph.
 pub(super) struct MiniLm {
+    vocabulary: Part<WordPiece>,
+    transformer: Part<Transformer>,
+}
+
+struct Part<T: 'static> {
     hub: Hub,
+    loaded: &'static Loaded<T>,
     failure: Mutex<Option<(Instant, ModelError)>>,
+}
+
+/// One copy serves every store in the process, and its children.
+struct Loaded<T> {
+    value: OnceLock<T>,
+    loading: PerProcess<Mutex<()>>,
 }
 
 impl MiniLm {
     pub fn from_env() -> Self {
-        Self { hub: Hub::from_env(SNAPSHOT), failure: Mutex::new(None) }
-    }
-
-    /// Whether [`get`](Self::get) needs no download.
-    pub fn is_at_hand(&self) -> bool {
-        LOADED.get().is_some() || self.hub.is_cached()
-    }
-
-    pub fn get(&self, progress: &Progress) -> Result<&'static Transformer, ModelError> {
-        if let Some(model) = LOADED.get() {
-            return Ok(model);
+        Self {
+            vocabulary: Part::new(&[TOKENIZER], &VOCABULARY),
+            transformer: Part::new(&[TOKENIZER, GRAPH], &TRANSFORMER),
         }
-        let loading = LOADING.get_or_init(Mutex::default);
+    }
+
+    /// Whether [`vocabulary`](Self::vocabulary) needs no download.
+    pub fn has_vocabulary(&self) -> bool {
+        VOCABULARY.value.get().is_some() || self.vocabulary.hub.is_cached()
+    }
+
+    pub fn vocabulary(&self, progress: &Progress) -> Result<&'static WordPiece, ModelError> {
+        self.vocabulary.get(|hub| {
+            let path = hub.path(&TOKENIZER);
+            let json = match TOKENIZER.read(&path) {
+                Some(json) => json,
+                None => {
+                    hub.fetch(progress)?;
+                    TOKENIZER.read(&path).ok_or_else(|| unusable(&path, "it cannot be read"))?
+                }
+            };
+            Ok(WordPiece::new(json))
+        })
+    }
+
+    pub fn transformer(&self, progress: &Progress) -> Result<&'static Transformer, ModelError> {
+        self.transformer.get(|hub| load_transformer(hub, progress))
+    }
+}
+
+impl<T> Loaded<T> {
+    const fn new() -> Self {
+        Self { value: OnceLock::new(), loading: PerProcess::new() }
+    }
+}
+
+impl<T> Part<T> {
+    fn new(files: &'static [PinnedFile], loaded: &'static Loaded<T>) -> Self {
+        let hub = Hub::from_env(Snapshot {
+            repository: "Xenova/all-MiniLM-L6-v2",
+            revision: "751bff37182d3f1213fa05d7196b954e230abad9",
+            files,
+        });
+        Self { hub, loaded, failure: Mutex::new(None) }
+    }
+
+    fn get(
+        &self,
+        load: impl FnOnce(&Hub) -> Result<T, ModelError>,
+    ) -> Result<&'static T, ModelError> {
+        let Loaded { value, loading } = self.loaded;
+        if let Some(value) = value.get() {
+            return Ok(value);
+        }
+        let loading = loading.get_or_init(Mutex::default);
         let _alone = loading.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(model) = LOADED.get() {
-            return Ok(model);
+        if let Some(value) = value.get() {
+            return Ok(value);
         }
         let failure = || self.failure.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((when, error)) = failure().clone()
@@ -71,8 +120,8 @@ impl MiniLm {
         {
             return Err(error.with_retry_after(wait));
         }
-        match self.load(progress) {
-            Ok(model) => Ok(LOADED.get_or_init(|| model)),
+        match load(&self.hub) {
+            Ok(loaded) => Ok(value.get_or_init(|| loaded)),
             Err(cause) => {
                 let error = ModelError::transient(format!("cannot load {NAME}: {cause}"))
                     .with_source(cause);
@@ -81,24 +130,21 @@ impl MiniLm {
             }
         }
     }
+}
 
-    fn load(&self, progress: &Progress) -> Result<Transformer, ModelError> {
-        let parse = || {
-            let (graph, tokenizer) = (self.hub.path(&GRAPH), self.hub.path(&TOKENIZER));
-            Transformer::load(&graph, &tokenizer, MAX_TOKENS, &OUTPUTS)
-        };
-        if self.hub.is_cached() {
-            // A damaged weight would spoil every vector silently. Checking meanwhile hides the cost.
-            let (model, intact) = std::thread::scope(|scope| {
-                let check =
-                    std::thread::Builder::new().spawn_scoped(scope, || self.hub.is_intact());
-                (parse(), check.is_ok_and(|check| check.join().unwrap_or(false)))
-            });
-            if intact {
-                return model;
-            }
+fn load_transformer(hub: &Hub, progress: &Progress) -> Result<Transformer, ModelError> {
+    let parse =
+        || Transformer::load(&hub.path(&GRAPH), &hub.path(&TOKENIZER), MAX_TOKENS, &OUTPUTS);
+    if hub.is_cached() {
+        // A damaged weight would spoil every vector silently. Checking meanwhile hides the cost.
+        let (model, intact) = std::thread::scope(|scope| {
+            let check = std::thread::Builder::new().spawn_scoped(scope, || hub.is_intact());
+            (parse(), check.is_ok_and(|check| check.join().unwrap_or(false)))
+        });
+        if intact {
+            return model;
         }
-        self.hub.fetch(progress)?;
-        parse()
     }
+    hub.fetch(progress)?;
+    parse()
 }

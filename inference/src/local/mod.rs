@@ -9,7 +9,9 @@ mod folder;
 mod hub;
 mod minilm;
 mod operators;
+mod table;
 mod transformer;
+mod wordpiece;
 
 pub use cross_encoder::CrossEncoder;
 pub use embedder::LocalEmbedder;

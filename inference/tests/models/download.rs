@@ -21,8 +21,13 @@ fn child() {
     let embedder = LocalEmbedder::minilm()
         .on_progress(move |done, total| *last.lock().unwrap() = (done, total));
     println!("ready before: {}", embedder.is_ready());
+    assert_eq!(embedder.approximate(&[]), Some(Ok(Vec::new())));
     for _ in 0..2 {
-        match embedder.embed_query("bees") {
+        let vector = match task.as_str() {
+            "approximate" => embedder.approximate_query("bees").unwrap(),
+            _ => embedder.embed_query("bees"),
+        };
+        match vector {
             Ok(vector) => println!("width: {}", vector.len()),
             Err(error) => println!("error: {error}"),
         }
@@ -64,7 +69,11 @@ fn command(task: &str) -> Command {
 }
 
 fn start(home: &Path, mirror: &Server, offline: bool) -> Child {
-    let mut command = command("embed");
+    start_task("embed", home, mirror, offline)
+}
+
+fn start_task(task: &str, home: &Path, mirror: &Server, offline: bool) -> Child {
+    let mut command = command(task);
     command.env_remove("HF_HUB_CACHE").env("HF_HOME", home).env("HF_ENDPOINT", &mirror.url);
     command.env("HF_HUB_OFFLINE", if offline { "1" } else { "0" }).spawn().unwrap()
 }
@@ -110,6 +119,29 @@ fn processes_share_one_download_and_repair_it_if_it_is_damaged() {
 
     assert!(out.contains("ready before: true") && out.contains("width: 384"), "{out}");
     assert_eq!(mirror.requests().len(), 5, "only the damaged file is fetched");
+}
+
+#[test]
+fn the_table_downloads_only_the_vocabulary_and_repairs_it_if_it_is_damaged() {
+    let (home, mirror) = (TempDir::new().unwrap(), mirror(faithful));
+    let run = |offline| output(start_task("approximate", home.path(), &mirror, offline));
+
+    assert!(run(true).contains("HF_HUB_OFFLINE forbids a download"));
+    let out = run(false);
+
+    assert!(out.contains("ready before: false") && out.contains("width: 384"), "{out}");
+    assert!(out.contains("ready after: true, progress: (711661, 711661)"), "{out}");
+    let out = run(true);
+    assert!(out.contains("ready before: true") && out.contains("width: 384"), "{out}");
+    assert_eq!(mirror.requests().len(), 1);
+
+    let tokenizer = home.path().join("hub").join(SNAPSHOT).join("tokenizer.json");
+    let mut bytes = fs::read(&tokenizer).unwrap();
+    bytes[500_000] ^= 1;
+    fs::write(&tokenizer, bytes).unwrap();
+
+    assert!(run(false).contains("width: 384"));
+    assert_eq!(mirror.requests().len(), 2);
 }
 
 #[test]

@@ -63,6 +63,10 @@ fn a_copy_of_the_built_in_model_is_the_built_in_model() {
 
     assert_eq!((copy.name(), copy.dimensions()), ("all-MiniLM-L6-v2", 384));
     assert_eq!(copy.embed_query("bees"), built_in.embed_query("bees"));
+    assert_eq!(
+        copy.approximate_query("bees").unwrap(),
+        built_in.approximate_query("bees").unwrap()
+    );
 }
 
 #[test]
@@ -82,6 +86,7 @@ fn a_folder_sets_its_own_name_pooling_length_and_prompts() {
     assert_eq!(vectors[1], vectors[2]);
     assert!(dot(&vectors[0], &LocalEmbedder::minilm().embed_query("find bees").unwrap()) < 0.9);
     assert!(embedder.name().starts_with("small@"), "{embedder:?}");
+    assert!(embedder.approximate(&[]).is_none(), "the table is not in this model's space");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod embedder;
 mod endpoint;
 mod real_peers;
 mod server;
+mod table;
 mod tiktoken;
 
 use std::path::PathBuf;
