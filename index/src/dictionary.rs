@@ -1,8 +1,11 @@
 //! Maps from terms to the rows that have them: one that grows, and one that is stored.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use crate::layout::{ArchivedDictionary, Bucket, Dictionary, Posting, Term, U32};
+use crate::vectors;
 
 const TERMS_PER_BUCKET: usize = 4;
 
@@ -120,15 +123,29 @@ pub fn are_ends(ends: impl Iterator<Item = U32>, len: usize) -> bool {
     ends.all(|end| std::mem::replace(&mut last, end) <= end) && last == len
 }
 
+/// Brings into the cache what looking a key up in each of these will read. A bucket leads to its
+/// terms, and those to their keys; taking each step for all at once lets the misses overlap.
+pub fn prefetch<'a>(dictionaries: impl Iterator<Item = &'a ArchivedDictionary>, key: &Key) {
+    let candidates = dictionaries.map(|it| (it, it.candidates(key))).filter(|it| !it.1.is_empty());
+    let candidates = candidates.inspect(|(it, terms)| vectors::prefetch(&it.terms[terms.clone()]));
+    for (dictionary, terms) in candidates.collect::<Vec<_>>() {
+        let start = before(&dictionary.terms, terms.start).key_end.index();
+        vectors::prefetch(&dictionary.keys[start..dictionary.terms[terms.end - 1].key_end.index()]);
+    }
+}
+
 impl ArchivedDictionary {
+    /// The terms that may be this key.
+    #[inline]
+    fn candidates(&self, key: &Key) -> Range<usize> {
+        let (index, bloom) = (bucket_of(key.hash, self.buckets.len()), bloom_of(key.hash));
+        let bucket = self.buckets.get(index).filter(|it| it.bloom.get() & bloom == bloom);
+        bucket
+            .map_or(0..0, |it| before(&self.buckets, index).terms_end.index()..it.terms_end.index())
+    }
+
     pub fn get(&self, key: &Key) -> &[Posting] {
-        let index = bucket_of(key.hash, self.buckets.len());
-        let bloom = bloom_of(key.hash);
-        let Some(bucket) = self.buckets.get(index).filter(|it| it.bloom.get() & bloom == bloom)
-        else {
-            return &[];
-        };
-        for index in before(&self.buckets, index).terms_end.index()..bucket.terms_end.index() {
+        for index in self.candidates(key) {
             let (start, end) = (before(&self.terms, index), self.terms[index]);
             if self.keys[start.key_end.index()..end.key_end.index()] == *key.bytes {
                 return &self.postings[start.postings_end.index()..end.postings_end.index()];

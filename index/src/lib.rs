@@ -21,6 +21,7 @@ mod table;
 pub mod tables;
 mod tail;
 mod text;
+mod tier;
 mod vectors;
 mod view;
 
@@ -30,4 +31,5 @@ pub use sealed::{Bytes, Sealed, Stamp, Unusable};
 pub use search::{Explanation, Ranking, Scored, Search, Signal};
 pub use table::Table;
 pub use text::{approximate_texts, embedding_texts, words};
+pub use tier::TierBuild;
 pub use view::View;

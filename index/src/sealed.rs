@@ -16,6 +16,8 @@ const CHECKSUM_AT: usize = 12;
 /// The checksum covers everything from here on.
 const STAMP_AT: usize = 16;
 const HEADER_BYTES: usize = 48;
+/// A mapping costs a page table entry of 8 bytes for each 4 KiB.
+const BYTES_PER_PAGE_TABLE_BYTE: usize = 512;
 
 /// An index file's bytes, mapped or in memory. They must never change.
 pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
@@ -43,7 +45,9 @@ pub struct Sealed {
     bytes: Bytes,
     stamp: Stamp,
     sets: Sets,
-    size: usize,
+    /// What it takes besides the file's own bytes.
+    overhead: usize,
+    is_mapped: bool,
 }
 
 impl Sealed {
@@ -57,8 +61,13 @@ impl Sealed {
         if !is_sound(contents, &sets) {
             return Err(Unusable::Damaged);
         }
-        let size = size_of::<Self>() + file.len() + sets.bytes();
-        Ok(Self { bytes, stamp, sets, size })
+        let overhead = size_of::<Self>() + sets.bytes();
+        Ok(Self { bytes, stamp, sets, overhead, is_mapped: false })
+    }
+
+    /// Says whether its bytes are a mapping, whose pages the operating system can take back.
+    pub fn mapped(self, is_mapped: bool) -> Self {
+        Self { is_mapped, ..self }
     }
 
     /// The stamp that it was opened with.
@@ -76,14 +85,20 @@ impl Sealed {
         &self.sets
     }
 
+    pub(crate) fn is_mapped(&self) -> bool {
+        self.is_mapped
+    }
+
+    /// Roughly the memory that it holds on to.
     pub(crate) fn bytes(&self) -> usize {
-        self.size
+        let file = (*self.bytes).as_ref().len();
+        self.overhead + if self.is_mapped { file / BYTES_PER_PAGE_TABLE_BYTE } else { file }
     }
 }
 
 impl std::fmt::Debug for Sealed {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Sealed").field("bytes", &self.size).finish_non_exhaustive()
+        f.debug_struct("Sealed").field("bytes", &self.bytes()).finish_non_exhaustive()
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mnemolog_events::{Entry, Place, RecordKind, Seq};
 
-use crate::dictionary::{Key, before};
+use crate::dictionary::{self, Key, before};
 use crate::layout::{
     ArchivedContents, Effect, Expiry, Mention, Moment, Outline, Pair, Posting, Row, Time, U16, U32,
     Vectors,
@@ -82,6 +82,16 @@ impl<'a> Segment<'a> {
 
     pub fn word(self, key: &Key) -> &'a [Posting] {
         either!(self, it => it.words.get(key))
+    }
+
+    /// A word's postings in each of these segments.
+    pub fn word_in_each(segments: &[Self], key: &Key) -> Vec<&'a [Posting]> {
+        let dictionaries = segments.iter().filter_map(|segment| match segment {
+            Self::Sealed(contents, _) => Some(&contents.words),
+            Self::Tail(_) => None,
+        });
+        dictionary::prefetch(dictionaries, key);
+        segments.iter().map(|segment| segment.word(key)).collect()
     }
 
     /// The records that have a facet, live or not, in order.

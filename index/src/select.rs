@@ -59,7 +59,19 @@ impl View {
     }
 
     fn with_facet(&self, key: &Key) -> RoaringBitmap {
-        self.segments().flat_map(|segment| segment.facet(key)).collect()
+        let holders = self.segments().filter_map(|segment| {
+            let mut seqs = segment.facet(key).peekable();
+            seqs.peek().is_some().then(|| (segment.seqs(), seqs))
+        });
+        let holders: Vec<_> = holders.collect();
+        let first = holders.iter().map(|(seqs, _)| seqs.start - seqs.start % 8).min().unwrap_or(0);
+        let end = holders.iter().map(|(seqs, _)| seqs.end).max().unwrap_or(0);
+        // Setting plain bits is far faster than inserting into roaring.
+        let mut bits = vec![0_u8; (end - first).div_ceil(8) as usize];
+        for (_, seqs) in holders {
+            seqs.for_each(|seq| bits[(seq - first) as usize / 8] |= 1 << (seq % 8));
+        }
+        RoaringBitmap::from_lsb0_bytes(first, &bits)
     }
 
     /// The memories of a period. The set may also have records that are not memories.

@@ -12,6 +12,7 @@ use crate::segment::{Record, Segment};
 use crate::sets::{Set, Sets};
 use crate::table::Tables;
 use crate::tail::Tail;
+use crate::tier::{Group, Tier, TierBuild};
 use crate::{Sealed, Stamp, Table};
 
 /// Everything that can be asked of one user's log without reading it.
@@ -32,6 +33,7 @@ pub struct View {
     total_length: i64,
     effects: OnceLock<Effects>,
     tables: Tables,
+    pub(crate) tier: Tier,
 }
 
 impl View {
@@ -42,7 +44,8 @@ impl View {
         let unpurged = union(Set::Ended) & union(Set::WithBody);
         for (position, live) in view.live.own_mut().iter_mut().enumerate() {
             *live = sealed.iter().map(|file| &file.sets().own()[position]).union() - &unpurged;
-            live.optimize();
+            // Sessions and bookkeeping break a large log into many runs, which filter slowly.
+            live.remove_run_compression();
         }
         sealed.into_iter().for_each(|file| view.push_sealed(file));
         let written = view.segments().map(Segment::total_length).fold(0, i64::saturating_add);
@@ -108,9 +111,25 @@ impl View {
     pub fn replace_tail(&mut self, frozen: Arc<Sealed>) {
         self.push_sealed(frozen);
         self.tail = Tail::default();
-        for live in self.live.own_mut() {
-            live.optimize();
+    }
+
+    /// Reads a sealed segment from this copy of its index file from now on, as when the file that
+    /// was made in memory has been written and mapped.
+    pub fn replace_sealed(&mut self, copy: Arc<Sealed>) {
+        if let Some(file) = self.sealed.iter_mut().find(|file| file.stamp() == copy.stamp()) {
+            *file = copy;
         }
+    }
+
+    /// The building of the approximate tier that searches have asked for since the last call.
+    pub fn take_tier_build(&self) -> Option<TierBuild> {
+        self.tier.take_build(&self.sealed)
+    }
+
+    /// Takes over an earlier view's approximate tier, less the parts whose segments have changed.
+    pub fn inherit_tier(&mut self, earlier: Self) {
+        self.tier = earlier.tier;
+        self.tier.drop_outdated(&self.sealed);
     }
 
     /// The sealed segments, in order.
@@ -133,14 +152,20 @@ impl View {
         self.segments().any(|segment| segment.sets()[Set::Ended].contains(seq.0))
     }
 
-    /// Roughly the memory that it takes, on the heap and mapped.
+    /// How many of its index files are mapped.
+    pub fn mapped_files(&self) -> usize {
+        self.sealed.iter().filter(|file| file.is_mapped()).count()
+    }
+
+    /// Roughly the memory that it takes, less the pages of mapped files.
     pub fn bytes(&self) -> usize {
         let files: usize = self.sealed.iter().map(|file| file.bytes()).sum();
         let effects = self.effects.get().map_or(0, Effects::bytes);
         // Tables are not measured. They hold the outlines, decoded.
         let outlines = || self.segments().map(|it| it.outline_bytes().len()).sum::<usize>();
         let tables = if self.tables.is_empty() { 0 } else { 4 * outlines() };
-        size_of::<Self>() + files + self.tail.bytes() + self.live.bytes() + effects + tables
+        let derived = self.live.bytes() + effects + tables + self.tier.bytes();
+        size_of::<Self>() + files + self.tail.bytes() + derived
     }
 
     /// What a record is, live or not.
@@ -289,6 +314,11 @@ impl View {
     #[inline]
     pub(crate) fn record(&self, seq: u32) -> Option<Record<'_>> {
         self.segment(self.position_of(seq)).record(seq)
+    }
+
+    /// See [`Tier::groups`].
+    pub(crate) fn groups(&self, model: &str, width: usize, starts: &[usize]) -> Vec<Arc<Group>> {
+        self.tier.groups(&self.sealed, &self.sealed_ends, (model, width), starts)
     }
 
     pub(crate) fn live_set(&self, set: Set) -> &RoaringBitmap {

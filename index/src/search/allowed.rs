@@ -4,33 +4,49 @@ use std::ops::Range;
 
 use roaring::RoaringBitmap;
 
+/// Roaring keeps up to this many of 65,536 numbers as an array, and more as a bitmap.
+const LARGEST_ARRAY: usize = 4096;
+
 /// A set of records. It is also kept as a flat bitmap, which is faster to test in inner loops.
 #[derive(Default)]
 pub struct Allowed {
     pub set: RoaringBitmap,
+    len: usize,
     first: u32,
     bits: Vec<u64>,
 }
 
 impl Allowed {
-    pub fn new(set: RoaringBitmap) -> Self {
-        let first = set.min().unwrap_or(0);
-        let mut bits = vec![0_u64; set.max().map_or(0, |last| (last - first) as usize / 64 + 1)];
-        let mut runs = set.iter();
-        while let Some(run) = runs.next_range() {
-            let (start, last) = ((run.start() - first) as usize, (run.end() - first) as usize);
-            let (head, tail) = (u64::MAX << (start % 64), u64::MAX >> (63 - last % 64));
-            match &mut bits[start / 64..=last / 64] {
-                [only] => *only |= head & tail,
-                [first, middle @ .., last] => {
-                    *first |= head;
-                    middle.fill(u64::MAX);
-                    *last |= tail;
+    /// Roaring gives its words out only in its portable format, so they are read from that.
+    /// Iterating over a large set would take longer than the rest of a search.
+    pub fn new(mut set: RoaringBitmap) -> Self {
+        let (Some(least), Some(last)) = (set.min(), set.max()) else { return Self::default() };
+        let first = least - least % 64;
+        let mut bits = vec![0_u64; (last - first) as usize / 64 + 1];
+        set.remove_run_compression();
+        let mut bytes = Vec::with_capacity(set.serialized_size());
+        set.serialize_into(&mut bytes).expect("a vector takes any write");
+
+        // A cookie, a count, each container's key and size, their offsets, and the containers.
+        let numbers = bytes.as_chunks::<4>().0;
+        let count = u32::from_le_bytes(numbers[1]) as usize;
+        for (&header, &offset) in numbers[2..][..count].iter().zip(&numbers[2 + count..]) {
+            let header = u32::from_le_bytes(header);
+            let (base, size) = (header << 16, (header >> 16) as usize + 1);
+            let container = &bytes[u32::from_le_bytes(offset) as usize..];
+            if size <= LARGEST_ARRAY {
+                for &low in &container.as_chunks().0[..size] {
+                    let bit = (base | u32::from(u16::from_le_bytes(low))) - first;
+                    bits[bit as usize / 64] |= 1 << (bit % 64);
                 }
-                [] => {}
+            } else {
+                let words =
+                    &container.as_chunks().0[first.saturating_sub(base) as usize / 64..1024];
+                let own = &mut bits[base.saturating_sub(first) as usize / 64..];
+                own.iter_mut().zip(words).for_each(|(own, &word)| *own = u64::from_le_bytes(word));
             }
         }
-        Self { set, first, bits }
+        Self { len: set.len() as usize, set, first, bits }
     }
 
     #[inline]
@@ -53,10 +69,29 @@ impl Allowed {
     }
 
     pub fn len(&self) -> usize {
-        self.set.len() as usize
+        self.len
     }
 
     pub fn any_in(&self, seqs: Range<u32>) -> bool {
         self.words_in(seqs).next().is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bits_agree_with_the_set_whatever_its_containers() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for size in [1, 300, LARGEST_ARRAY - 1, LARGEST_ARRAY, LARGEST_ARRAY + 1, 20_000] {
+            let start = rng.u32(65_536..66_000);
+            let mut set: RoaringBitmap = (start..).step_by(3).take(size).collect();
+            let run = rng.u32(190_000..200_000);
+            set.insert_range(run..run + size as u32);
+            set.optimize();
+            let allowed = Allowed::new(set.clone());
+            assert!((0..230_000).filter(|&seq| allowed.contains(seq)).eq(&set), "{size}");
+        }
     }
 }

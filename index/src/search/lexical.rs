@@ -7,7 +7,7 @@ use crate::dictionary::Key;
 use crate::layout::Posting;
 use crate::segment::Segment;
 use crate::sets::Set;
-use crate::{View, text};
+use crate::{View, text, vectors};
 
 /// How soon the repeats of a word stop counting.
 const K1: f32 = 1.2;
@@ -19,6 +19,8 @@ const MAX_TERMS: usize = TermSet::BITS as usize;
 const SPEAKER_WEIGHT: f32 = 0.1;
 /// A name that the query only implies counts for less than its own words.
 const NAME_WEIGHT: f32 = 0.7;
+/// How many of a term's postings in the next segment are fetched ahead.
+const PREFETCHED_POSTINGS: usize = 64;
 
 /// Some of a query's terms, a bit for each.
 pub type TermSet = u64;
@@ -76,7 +78,7 @@ impl<'a> Lexical<'a> {
         let (mut terms, mut unknown) = (Vec::new(), Vec::new());
         let mut look_up = |term: &str, purpose: Purpose, factor: f32| {
             let key = Key::new(term.as_bytes());
-            let postings: Vec<_> = segments.iter().map(|segment| segment.word(&key)).collect();
+            let postings = Segment::word_in_each(&segments, &key);
             let holders: usize = postings.iter().zip(&ended).map(|(it, rows)| live(it, rows)).sum();
             let weight = factor * ((memories + 1.0) / (holders.max(1) as f32 + 0.5)).ln().max(0.01);
             match (holders, purpose) {
@@ -121,6 +123,9 @@ impl<'a> Lexical<'a> {
                 || self.terms.iter().all(|it| it.postings[position].is_empty())
             {
                 continue;
+            }
+            for postings in self.terms.iter().filter_map(|term| term.postings.get(position + 1)) {
+                vectors::prefetch(&postings[..postings.len().min(PREFETCHED_POSTINGS)]);
             }
             let lengths = segment.lengths();
             scores.clear();

@@ -9,6 +9,7 @@ mod question;
 mod ranking;
 mod score;
 mod semantic;
+mod shortlist;
 mod top;
 
 use mnemolog_events::{RecordKind, Seq, Timestamp};

@@ -2,8 +2,12 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::Arc;
+
+use mnemolog_events::RecordKind;
 
 use super::allowed::Allowed;
+use super::shortlist::Shortlist;
 use super::top::{Ranked, Top};
 use crate::View;
 use crate::dictionary::before;
@@ -11,15 +15,17 @@ use crate::effects::Effects;
 use crate::layout::Vectors;
 use crate::segment::Segment;
 use crate::sets::Set;
-use crate::vectors::{self, BLOCK, Probe, block_bytes};
+use crate::tier::Group;
+use crate::vectors::{self, Probe};
 
 /// Up to this many memories, comparing them all costs little more than a shortlist would.
 const COMPARED_IN_FULL: usize = 4096;
+/// A filter that passes fewer than one vector in this many makes the lists not worth reading.
+const PICKED_SHARE: usize = 40;
 /// How many shortlisted vectors ahead of the comparison are being fetched.
 const PREFETCHED: usize = 8;
-const BLOCKS_AHEAD: usize = 2;
 /// How many memories' vectors are averaged to learn what all of a user's have in common.
-const SAMPLE: u64 = 64;
+const SAMPLE: usize = 64;
 /// How much of that average is taken from the query. Otherwise a memory that is a little like
 /// everything, such as a greeting, is near every query.
 const CENTRING: f32 = 0.6;
@@ -31,6 +37,9 @@ pub struct Semantic<'a> {
     view: &'a View,
     effects: &'a Effects,
     segments: Vec<(Segment<'a>, Option<Vectors<'a>>)>,
+    /// How many vectors come before each segment, and then how many there are.
+    starts: Vec<usize>,
+    model: &'a str,
     width: usize,
     centre: OnceCell<Vec<f32>>,
     /// The query as it was given.
@@ -50,16 +59,22 @@ pub struct Chunks<'a> {
 
 impl<'a> Semantic<'a> {
     /// None if there is nothing to compare. With `by_cosine`, likeness is the cosine itself.
-    pub fn new(view: &'a View, model: &str, vector: &[f32], by_cosine: bool) -> Option<Self> {
+    pub fn new(view: &'a View, model: &'a str, vector: &[f32], by_cosine: bool) -> Option<Self> {
         let width = vector.len();
         let segments: Vec<_> =
             view.segments().map(|it| (it, it.vectors(model, Some(width)))).collect();
         segments.iter().find(|(_, vectors)| vectors.is_some())?;
         let mut query = vectors::unit(vector)?;
+        let mut starts = vec![0];
+        for (position, (_, vectors)) in segments.iter().enumerate() {
+            starts.push(starts[position] + vectors.map_or(0, |it| it.subjects.len()));
+        }
         let mut this = Self {
             view,
             effects: view.effects(),
             segments,
+            starts,
+            model,
             width,
             centre: OnceCell::new(),
             plain: Probe::new(&query),
@@ -81,10 +96,8 @@ impl<'a> Semantic<'a> {
     fn centre(&self) -> &[f32] {
         self.centre.get_or_init(|| {
             let memories = self.view.live_set(Set::Searchable);
-            let (count, size) = (memories.len(), memories.len().min(SAMPLE));
-            // One from each stretch of the log, at an offset that keeps step with no pattern.
-            let rank = |part: u64| part * count / size + part * 2_654_435_761 % (count / size);
-            let sample = (0..size).filter_map(|part| memories.select(rank(part) as u32));
+            let ranks = vectors::spread(memories.len() as usize, SAMPLE);
+            let sample = ranks.filter_map(|rank| memories.select(rank));
             let sample: Vec<_> = sample.filter_map(|seq| self.chunks(seq)).collect();
             let mut sum = vec![0.0; self.width];
             sample.iter().for_each(|it| vectors::add(&mut sum, it.vectors, it.slots.start));
@@ -96,15 +109,18 @@ impl<'a> Semantic<'a> {
 
     /// Finds a memory's vectors, and starts to fetch the first.
     pub fn chunks(&self, seq: u32) -> Option<Chunks<'_>> {
+        self.find(seq).inspect(|chunks| self.probe.prefetch(chunks.vectors, chunks.slots.start))
+    }
+
+    #[inline]
+    fn find(&self, seq: u32) -> Option<Chunks<'_>> {
         let held_by = |holder: u32| {
             let (segment, vectors) = &self.segments[self.view.position_of(holder)];
             let vectors = vectors.as_ref()?;
             let slots = segment.record(holder)?.slots(vectors, seq);
             (!slots.is_empty()).then_some(Chunks { vectors, slots })
         };
-        let chunks = held_by(seq).or_else(|| self.effects.vector_holders(seq).find_map(held_by))?;
-        self.probe.prefetch(chunks.vectors, chunks.slots.start);
-        Some(chunks)
+        held_by(seq).or_else(|| self.effects.vector_holders(seq).find_map(held_by))
     }
 
     /// The cosine of a memory's nearest chunk.
@@ -129,15 +145,18 @@ impl<'a> Semantic<'a> {
     pub fn nearest(&self, allowed: &Allowed, keep: usize, exact: bool) -> Vec<Ranked> {
         let mut best = Nearest { top: Top::new(keep), floor: f32::MIN, current: None };
         let memories = allowed.len();
-        let stored: usize = self.spaces().map(|(_, vectors)| vectors.subjects.len()).sum();
+        let stored = self.starts[self.segments.len()];
         let is_few = exact || memories <= COMPARED_IN_FULL;
-        if memories < stored / 16 && (is_few || memories < stored / 64) {
+        let size = (!is_few).then(|| self.shortlist_size(memories, keep)).flatten();
+        let groups = size.map(|_| self.view.groups(self.model, self.width, &self.starts));
+        let groups = groups.unwrap_or_default();
+        let has_tier = groups.iter().any(|group| group.ivf.get().is_some());
+        if memories < stored / 16 && (is_few || (memories < stored / 64 && !has_tier)) {
             self.look_up(allowed, &mut best);
-        } else if let Some(size) = (!is_few).then(|| self.shortlist_size(memories, keep)).flatten()
-        {
-            self.rescore(&self.shortlist(allowed, size), &mut best);
+        } else if let Some(size) = size {
+            self.rescore(&self.shortlist(allowed, &groups, keep, size), &mut best);
         } else {
-            for (_, vectors) in self.spaces() {
+            for vectors in self.segments.iter().filter_map(|(_, vectors)| vectors.as_ref()) {
                 for (slot, subject) in vectors.subjects.iter().enumerate() {
                     if allowed.contains(subject.get()) {
                         best.push(self.chunk_likeness(vectors, slot), subject.get());
@@ -150,14 +169,24 @@ impl<'a> Semantic<'a> {
 
     /// Compares a few memories among many, without a pass over the rest.
     fn look_up(&self, allowed: &Allowed, best: &mut Nearest) {
-        let mut found = allowed.set.iter().filter_map(|seq| Some((seq, self.chunks(seq)?)));
-        let mut fetching = Vec::with_capacity(4 * PREFETCHED);
-        loop {
-            fetching.extend(found.by_ref().take(4 * PREFETCHED));
-            if fetching.is_empty() {
-                return;
+        let mut seqs = allowed.set.iter();
+        let mut buffer = [0; 4 * PREFETCHED];
+        // A memory's row leads to its vector. Each step is begun for a whole batch before the
+        // next, so that the batch's cache misses overlap.
+        while let batch @ [_, ..] = &*seqs.next_many(&mut buffer) {
+            let records = batch.iter().filter_map(|&seq| {
+                let (segment, vectors) = &self.segments[self.view.position_of(seq)];
+                let row = segment.rows().get(seq.checked_sub(segment.first())? as usize)?;
+                vectors::prefetch(std::slice::from_ref(row));
+                Some((row, vectors.as_ref()?))
+            });
+            for (row, vectors) in records.collect::<Vec<_>>() {
+                if row.slot.index() < vectors.subjects.len() {
+                    self.probe.prefetch(vectors, row.slot.index());
+                }
             }
-            fetching.drain(..).for_each(|(seq, chunks)| best.push(self.likeness(&chunks), seq));
+            let found: Vec<_> = batch.iter().filter_map(|&it| Some((it, self.find(it)?))).collect();
+            found.iter().for_each(|(seq, chunks)| best.push(self.likeness(chunks), *seq));
         }
     }
 
@@ -172,68 +201,63 @@ impl<'a> Semantic<'a> {
         Some(size as usize).filter(|&size| size < memories / 4)
     }
 
-    fn spaces(&self) -> impl Iterator<Item = (u32, &Vectors<'a>)> {
-        (0..).zip(&self.segments).filter_map(|(position, it)| Some((position, it.1.as_ref()?)))
-    }
-
-    /// The allowed vectors whose signs best fit the query, in the log's order.
-    fn shortlist(&self, allowed: &Allowed, size: usize) -> Vec<Listed> {
-        let sketch = self.probe.sketch();
-        let mut top = Top::<Listed>::new(size);
-        for (position, vectors) in self.spaces() {
-            let blocks = vectors.signs.chunks_exact(block_bytes(vectors.width));
-            for (block, (signs, subjects)) in blocks.zip(vectors.subjects.chunks(BLOCK)).enumerate()
-            {
-                // The processor's own prefetching stops at the end of each page.
-                let ahead = vectors.signs.get((block + BLOCKS_AHEAD) * signs.len()..);
-                vectors::prefetch(ahead.and_then(|it| it.get(..signs.len())).unwrap_or_default());
-                let floor = top.floor().map_or(0, Listed::estimate);
-                let Some((mut reached, estimates)) = sketch.estimate(signs, floor) else {
-                    continue;
-                };
-                while let Some(subject) = subjects.get(reached.trailing_zeros() as usize) {
-                    let lane = reached.trailing_zeros() as usize;
-                    if allowed.contains(subject.get()) {
-                        top.push(Listed::new(estimates[lane], position, block * BLOCK + lane));
-                    }
-                    reached &= reached - 1;
-                }
+    /// The ordinals of the allowed vectors whose signs best fit the query, rising.
+    fn shortlist(
+        &self,
+        allowed: &Allowed,
+        groups: &[Arc<Group>],
+        keep: usize,
+        size: usize,
+    ) -> Vec<usize> {
+        let mut shortlist = Shortlist::new(&self.probe, allowed, size);
+        let mut to_scan = self.segments_with(allowed);
+        let mut files = Vec::new();
+        for group in groups {
+            let to_scan = &mut to_scan[group.segments.clone()];
+            if let Some(ivf) = group.ivf.get().filter(|_| to_scan.contains(&true)) {
+                files.push((ivf, self.starts[group.segments.start]));
+                to_scan.fill(false);
             }
         }
-        let mut shortlist = top.into_unsorted();
-        shortlist.sort_unstable_by_key(|listed| listed.location());
-        shortlist
+        let clustered: usize = files.iter().map(|(ivf, _)| ivf.subjects.len()).sum();
+        if allowed.len() < clustered / PICKED_SHARE {
+            files.iter().for_each(|&(ivf, start)| shortlist.pick(ivf, start));
+        } else {
+            shortlist.probe(&files, keep);
+        }
+        for (position, (_, vectors)) in self.segments.iter().enumerate() {
+            if let Some(vectors) = vectors.as_ref().filter(|_| to_scan[position]) {
+                shortlist.scan(vectors, self.starts[position]);
+            }
+        }
+        shortlist.into_ordinals()
     }
 
-    fn rescore(&self, shortlist: &[Listed], best: &mut Nearest) {
-        let find = |listed: &Listed| {
-            let (position, slot) = (listed.location() >> 24, listed.location() & 0xff_ffff);
-            Some((self.segments[position as usize].1.as_ref()?, slot as usize))
+    /// Whether each segment may hold a vector of an allowed memory.
+    fn segments_with(&self, allowed: &Allowed) -> Vec<bool> {
+        let may_hold = |(segment, _): &(Segment<'_>, _)| {
+            // A record of vectors can stand for a memory of any earlier segment.
+            allowed.any_in(segment.seqs())
+                || !segment.sets()[Set::Kind(RecordKind::Vectors)].is_empty()
         };
-        for (rank, (vectors, slot)) in shortlist.iter().filter_map(find).enumerate() {
-            if let Some((vectors, slot)) = shortlist.get(rank + PREFETCHED).and_then(find) {
+        self.segments.iter().map(may_hold).collect()
+    }
+
+    fn rescore(&self, ordinals: &[usize], best: &mut Nearest) {
+        let mut position = 0;
+        let locate = |&ordinal: &usize| {
+            while self.starts[position + 1] <= ordinal {
+                position += 1;
+            }
+            Some((self.segments[position].1.as_ref()?, ordinal - self.starts[position]))
+        };
+        let slots: Vec<_> = ordinals.iter().filter_map(locate).collect();
+        for (rank, &(vectors, slot)) in slots.iter().enumerate() {
+            if let Some(&(vectors, slot)) = slots.get(rank + PREFETCHED) {
                 self.probe.prefetch(vectors, slot);
             }
             best.push(self.chunk_likeness(vectors, slot), vectors.subjects[slot].get());
         }
-    }
-}
-
-/// An estimate, a segment's position and a slot in it, in one integer that sorts in that order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Listed(u64);
-
-impl Listed {
-    fn new(estimate: u16, position: u32, slot: usize) -> Self {
-        Self(u64::from(estimate) << 48 | u64::from(position) << 24 | slot as u64)
-    }
-
-    fn estimate(self) -> u16 {
-        (self.0 >> 48) as u16
-    }
-
-    fn location(self) -> u64 {
-        self.0 & ((1 << 48) - 1)
     }
 }
 

@@ -2,17 +2,16 @@
 //!
 //! All arithmetic over stored values is on integers, so every processor gives the same scores.
 
+mod ivf;
 mod kernels;
+mod kmeans;
+mod signs;
 
 use crate::layout::{Space, Vectors};
-use kernels::Kernels;
-pub use kernels::prefetch;
-
-/// How many vectors' signs are interleaved, and so compared at once.
-pub const BLOCK: usize = 32;
-
-/// A bit for each vector of a block, set if it reaches a floor, and each one's estimate.
-pub type Estimates = (u32, [u16; BLOCK]);
+pub use ivf::Ivf;
+pub use kernels::{BLOCK, Estimates, prefetch};
+use kernels::{Kernels, Table};
+pub use kmeans::spread;
 
 /// The largest value of a probe. A sum of 4,096 products of it and a byte fits in 31 bits.
 const PROBE_RANGE: f32 = 4095.0;
@@ -27,10 +26,15 @@ fn quantize(vector: &[f32], range: f32) -> (f32, impl Iterator<Item = i32>) {
     let largest = vector.iter().map(|value| value.abs().to_bits()).max();
     let step = f32::from_bits(largest.unwrap_or(0)) / range;
     let inverse = if step > 0.0 { step.recip() } else { 0.0 };
+    (step, vector.iter().map(move |value| round(value * inverse)))
+}
+
+/// Rounds a number below four million, in a way that is vectorized.
+#[inline(always)]
+fn round(value: f32) -> i32 {
     // Adding this leaves a small number, rounded, in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
-    let round = |value: f32| (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
-    (step, vector.iter().map(move |value| round(value * inverse)))
+    (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32
 }
 
 /// Appends a vector of length 1.
@@ -68,7 +72,7 @@ pub fn add(sum: &mut [f32], vectors: &Vectors<'_>, slot: usize) {
 pub struct Probe {
     values: Vec<i16>,
     scale: f32,
-    kernels: Kernels,
+    kernels: &'static Kernels,
 }
 
 impl Probe {
@@ -80,8 +84,12 @@ impl Probe {
 
     #[inline]
     pub fn dot(&self, vectors: &Vectors<'_>, slot: usize) -> f32 {
-        let dot = self.kernels.dot(&self.values, codes(vectors, slot));
-        dot as f32 * self.scale * vectors.scales[slot].get()
+        self.dot_codes(codes(vectors, slot)) * vectors.scales[slot].get()
+    }
+
+    #[inline]
+    fn dot_codes(&self, codes: &[i8]) -> f32 {
+        self.kernels.dot(&self.values, codes) as f32 * self.scale
     }
 
     /// Starts to fetch a vector that is soon to be compared.
@@ -89,6 +97,7 @@ impl Probe {
     pub fn prefetch(&self, vectors: &Vectors<'_>, slot: usize) {
         prefetch(codes(vectors, slot));
         prefetch(&vectors.scales[slot..=slot]);
+        prefetch(&vectors.subjects[slot..=slot]);
     }
 
     pub fn sketch(&self) -> Sketch {
@@ -110,7 +119,11 @@ impl Probe {
         let largest = sums.iter().flatten().copied().max().unwrap_or(1).max(1);
         let step = (range << 16) / largest;
         let entry = |sum: i32| ((sum * step + (1 << 15)) >> 16) as u8;
-        Sketch { tables: sums.iter().map(|it| it.map(entry)).collect(), kernels: self.kernels }
+        Sketch {
+            tables: sums.iter().map(|it| it.map(entry)).collect(),
+            step: self.scale * 65_536.0 / step as f32,
+            kernels: self.kernels,
+        }
     }
 }
 
@@ -122,8 +135,10 @@ fn codes<'a>(vectors: &Vectors<'a>, slot: usize) -> &'a [i8] {
 /// better than counting equal bits and costs no more.
 pub struct Sketch {
     /// For each four values, the score of each of their sixteen patterns of signs.
-    tables: Vec<[u8; 16]>,
-    kernels: Kernels,
+    tables: Vec<Table>,
+    /// How much of the query's weight one unit of an estimate stands for.
+    step: f32,
+    kernels: &'static Kernels,
 }
 
 impl Sketch {
