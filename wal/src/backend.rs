@@ -172,6 +172,11 @@ pub trait Backend: Send + Sync {
     /// The index file that was published for this version of a sealed segment, unvalidated.
     fn open_index(&self, partition: PartitionId, segment: &Segment) -> Result<Option<Bytes>>;
 
+    /// Whether [`open_index`](Self::open_index) maps a file, rather than reading it into memory.
+    fn maps_indexes(&self) -> bool {
+        false
+    }
+
     /// *Locked.* Stores a sealed segment's index file, if the generation is still `head`'s.
     fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()>;
 

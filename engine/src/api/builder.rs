@@ -95,7 +95,8 @@ impl Builder {
         self
     }
 
-    /// Caps the memory that open users' views take; 256 MiB by default. The user last called
+    /// Caps the memory that open users' views take; 256 MiB by default. The pages of mapped index
+    /// files do not count, since the operating system can take them back. The user last called
     /// stays open even if they alone take more.
     pub fn cache_bytes(mut self, bytes: usize) -> Self {
         self.config.cache_bytes = bytes;

@@ -46,10 +46,10 @@ impl Logs {
                 user,
             })
         };
-        let bytes = partition.state.read().as_ref().map(|state| state.bytes());
-        match bytes {
-            Some(bytes) if !done.as_ref().is_err_and(Error::is_gone) => {
-                self.cache.resize(id, bytes);
+        let size = partition.state.read().as_ref().map(|state| state.size());
+        match size {
+            Some(size) if !done.as_ref().is_err_and(Error::is_gone) => {
+                self.cache.resize(id, size);
             }
             _ => self.cache.close(id),
         }

@@ -54,7 +54,11 @@ impl Partition {
         };
         if let Some(state) = self.at_least(&head) {
             let answered = answer(&Reader::new(storage, user, &state));
+            let grown = state.start_tier_build().then(|| state.size());
             drop(state);
+            if let Some(size) = grown {
+                logs.cache.resize(self.id, size);
+            }
             return self.invalidate_if_stale(answered);
         }
         let continues = self.state.read().as_ref().is_some_and(|state| state.leads_to(&head));
@@ -70,9 +74,10 @@ impl Partition {
             self.advance(storage, head, Some(segments))?
         };
         let answered = answer(&Reader::new(storage, user, &state));
-        let (bytes, unpublished) = (state.bytes(), state.unpublished() > 0);
+        state.start_tier_build();
+        let (size, unpublished) = (state.size(), state.unpublished() > 0);
         drop(state);
-        logs.cache.resize(self.id, bytes);
+        logs.cache.resize(self.id, size);
         if unpublished && !storage.is_read_only() {
             self.publish_if_free(storage);
         }
@@ -118,7 +123,7 @@ impl Partition {
             None => return Ok(()),
         };
         if let Some(state) = &mut *self.state.write() {
-            state.mark_published(&published);
+            state.mark_published(storage.backend(), &published);
         }
         Ok(())
     }

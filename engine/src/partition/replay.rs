@@ -99,7 +99,7 @@ pub(super) fn published(
     opened
         .inspect_err(|cause| tracing::info!(%cause, "rebuilding an index file"))
         .ok()
-        .map(Arc::new)
+        .map(|index| Arc::new(index.mapped(backend.maps_indexes())))
 }
 
 pub(super) fn open_fresh(bytes: Bytes, stamp: Stamp) -> Result<Arc<Sealed>> {

@@ -1,11 +1,13 @@
 //! A view as of one head: index files for the sealed segments, and the last one in memory.
 
 use std::sync::Arc;
+use std::thread;
 
 use mnemolog_events::Seq;
 use mnemolog_index::{Bytes, View};
 use mnemolog_wal::{self as wal, Backend, Head, Record, Segment};
 
+use super::cache::Size;
 use super::replay::{fold, index_of, open_fresh, published, stamp};
 use crate::base::{Error, Result};
 
@@ -36,8 +38,8 @@ impl State {
         self.invalid = true;
     }
 
-    pub fn bytes(&self) -> usize {
-        self.view.bytes()
+    pub fn size(&self) -> Size {
+        Size { bytes: self.view.bytes(), mappings: self.view.mapped_files() }
     }
 
     pub fn unpublished(&self) -> usize {
@@ -89,8 +91,25 @@ impl State {
         Ok(self.unpublished.iter().map(|(segment, _)| *segment).collect())
     }
 
-    pub fn mark_published(&mut self, segments: &[Segment]) {
+    /// Notes that these index files are written, and frees those that can now be mapped instead.
+    pub fn mark_published(&mut self, backend: &dyn Backend, segments: &[Segment]) {
         self.unpublished.retain(|(segment, _)| !segments.contains(segment));
+        if backend.maps_indexes() {
+            for mapped in segments.iter().filter_map(|it| published(backend, &self.head, it)) {
+                self.view.replace_sealed(mapped);
+            }
+        }
+    }
+
+    /// Starts to build what searches found missing from the view's approximate tier, and says
+    /// whether there was any. The thread only computes, and ends when that is done.
+    pub fn start_tier_build(&self) -> bool {
+        let Some(build) = self.view.take_tier_build() else { return false };
+        let thread = thread::Builder::new().name("mnemolog-tier".into());
+        if let Err(error) = thread.spawn(|| build.run()) {
+            tracing::warn!(%error, "a large user's searches will scan every vector");
+        }
+        true
     }
 
     fn load(
@@ -104,14 +123,13 @@ impl State {
         let Some((&tail, closed)) = segments.split_last() else {
             return Err(Error::corrupt(format!("log {} has no segment", head.partition)));
         };
-        let (kept, mut unpublished) = earlier
-            .map(|state| (state.view.sealed().to_vec(), state.unpublished))
-            .unwrap_or_default();
+        let (earlier, mut unpublished) =
+            earlier.map(|state| (state.view, state.unpublished)).unwrap_or_default();
         unpublished.retain(|(segment, _)| closed.contains(segment));
         let mut sealed = Vec::with_capacity(closed.len());
         for (place, segment) in closed.iter().enumerate() {
             let stamp = stamp(head.partition, segment);
-            let kept = kept.get(place).filter(|index| index.stamp() == stamp).cloned();
+            let kept = earlier.sealed().get(place).filter(|index| index.stamp() == stamp).cloned();
             sealed.push(match kept.or_else(|| published(backend, &head, segment)) {
                 Some(index) => index,
                 None => {
@@ -124,6 +142,7 @@ impl State {
             });
         }
         let mut view = View::new(sealed);
+        view.inherit_tier(earlier);
         fold(&mut view, head.partition, backend.read(&head, tail.number, None)?, bodiless)?;
         Ok(Self { head, view, tail, unpublished, invalid: false })
     }

@@ -135,6 +135,27 @@ fn the_cache_keeps_to_its_cap_and_closed_users_open_again() {
 }
 
 #[test]
+fn mapped_index_files_do_not_push_their_user_out_of_the_cache() {
+    let world = World::with(quiet().cache_bytes(256 << 10));
+    let ana = world.user("ana");
+    let wide = Episode::user("bees").vector(vec![1.0; 4096]);
+    ana.remember_all(vec![wide; 600]).unwrap();
+    // This seals the segment, whose index file stays in memory until upkeep writes it.
+    ana.remember("kayak").unwrap();
+    let cached = || world.store.stats().unwrap().cache_bytes;
+    assert!(cached() > 2 << 20);
+
+    ana.upkeep().unwrap();
+    assert!(cached() < 128 << 10);
+    world.user("bo").remember("paddle").unwrap();
+
+    // Opening the user again would have to write the index file again.
+    std::fs::remove_file(&world.files("idx")[0]).unwrap();
+    assert_eq!(recalled(&ana, "bees").len(), 10);
+    assert!(world.files("idx").is_empty());
+}
+
+#[test]
 fn a_read_only_store_reads_and_refuses_writes() {
     let world = World::new();
     let id = world.user("ana").remember("kept").unwrap();

@@ -323,6 +323,10 @@ impl Backend for Folder {
         Ok(self.cipher(partition)?.open_index(segment, Arc::new(stored)))
     }
 
+    fn maps_indexes(&self) -> bool {
+        !self.identity().encrypted
+    }
+
     fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()> {
         self.options.check_writable()?;
         self.check_generation(head)?;
