@@ -13,3 +13,7 @@ os.environ.update(
     MEM0_TELEMETRY="False",
     ORT_DISABLE_TELEMETRY="1",
 )
+
+# The defaults are measured, whatever the shell has set.
+for name in [name for name in os.environ if name.startswith("MNEMOLOG_")]:
+    del os.environ[name]

@@ -1,92 +1,103 @@
-"""The folders that measurements work in, and the way that calls are timed."""
+"""The data that measurements use, and the folders that they work in."""
 
 import json
 import shutil
-import statistics
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from . import corpus
+from . import corpus, datasets
 from .systems import System, system
+from .timing import Result
 
-Result = dict[str, Any]
-Call = Callable[[int], object]
-"""Does the nth operation of a series."""
-
-ROUNDS = 10
+TRIAL_DIVISOR = 100
 
 
 @dataclass(frozen=True)
 class Bench:
     data: Path
     work: Path
+    trial: bool = False
+    """A trial shrinks every size, and keeps its databases and results apart."""
+
+    def scaled(self, count: int) -> int:
+        return max(1, count // TRIAL_DIVISOR) if self.trial else count
 
     def corpus(self, size: int) -> corpus.Corpus:
-        return corpus.load(self.data, self.work, size)
+        return corpus.load(self.data, self.work, self.scaled(size), self.scaled(100_000))
 
-    def built(self, kind: str, size: int) -> Path:
-        """The folder of a loaded database, which is kept until that system's version changes."""
-        folder = self.work / "databases" / f"{kind}-{size}"
-        stamp, version = folder.with_suffix(".version"), system(kind).build()
-        if not stamp.exists() or stamp.read_text() != version:
+    def chats(self, name: str) -> list[datasets.Chat]:
+        chats = datasets.READERS[name](self.data)
+        return [datasets.opening(chat) for chat in chats[:1]] if self.trial else chats
+
+    def program(self, name: str) -> str:
+        """A binary that `benches/run` has built."""
+        return str(self.work / "build/bin" / name)
+
+    def folder(self, name: str) -> Path:
+        folder = (self.work / "trial" if self.trial else self.work) / name
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def kept(self, name: str, kind: str, fill: Callable[[Path], object]) -> Path:
+        """A folder that is filled once for each build of the system `kind`."""
+        folder = self.folder("databases") / name
+        stamp, build = folder.with_suffix(".version"), system(kind).build()
+        if not stamp.exists() or stamp.read_text() != build:
             stamp.unlink(missing_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir(parents=True)
+            folder.mkdir()
+            fill(folder)
+            stamp.write_text(build)
+        return folder
+
+    def built(self, kind: str, size: int) -> Path:
+        """The folder of a loaded database."""
+
+        def fill(folder: Path) -> None:
             memories = self.corpus(size)
             with closing(system(kind)(folder)) as database:
                 database.load(memories.turns, memories.vectors)
                 database.settle()
-            stamp.write_text(version)
-        return folder
 
-    def opened(self, kind: str, size: int) -> closing[System]:
-        return closing(system(kind)(self.built(kind, size)))
+        return self.kept(f"{kind}-{size}", kind, fill)
+
+    @contextmanager
+    def opened(self, kind: str, size: int) -> Iterator[System]:
+        with closing(system(kind)(self.built(kind, size))) as database:
+            database.settle()
+            yield database
 
     @contextmanager
     def scratch(self, copy_of: Path | None = None) -> Iterator[Path]:
         """A folder on the same disk as the rest, since a temporary one may be in memory."""
-        with TemporaryDirectory(dir=self.work) as folder:
+        with TemporaryDirectory(dir=self.folder("scratch")) as folder:
             if copy_of:
                 shutil.copytree(copy_of, folder, dirs_exist_ok=True)
             yield Path(folder)
 
+    def clear_scratch(self) -> None:
+        """Removes what a measurement that was killed left behind."""
+        shutil.rmtree(self.folder("scratch"), ignore_errors=True)
+
     def save(self, name: str, result: Result) -> None:
-        (self.work / "results").mkdir(exist_ok=True)
-        (self.work / "results" / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n")
+        saved = {"build": system("mnemolog").build(), "result": result}
+        partial = self.folder("results") / f"{name}.partial"
+        partial.write_text(json.dumps(saved, indent=1) + "\n")
+        partial.replace(partial.with_suffix(".json"))
+
+    def discard(self, name: str) -> None:
+        (self.folder("results") / f"{name}.json").unlink(missing_ok=True)
 
     def results(self) -> dict[str, Result]:
-        paths = (self.work / "results").glob("*.json")
-        return {path.stem: json.loads(path.read_text()) for path in paths}
+        return {name: saved["result"] for name, saved in self._saved()}
 
+    def from_other_builds(self) -> list[str]:
+        build = system("mnemolog").build()
+        return [name for name, saved in self._saved() if saved["build"] != build]
 
-def race(calls: Mapping[str, Call], most: int, seconds: float = 4, warm_up: int = 5) -> Result:
-    """Times each call up to `most` times, or for about `seconds`.
-
-    The calls take turns in several rounds, so that a busy moment falls on all of them.
-    """
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for call in calls.values():
-        for nth in range(warm_up):
-            call(most + nth)
-    for done in range(1, ROUNDS + 1):
-        for name, call in calls.items():
-            deadline = time.perf_counter() + seconds / ROUNDS
-            while len(times[name]) < most * done // ROUNDS and time.perf_counter() < deadline:
-                nth = len(times[name])
-                start = time.perf_counter()
-                call(nth)
-                times[name].append(time.perf_counter() - start)
-    return {name: summary(taken) for name, taken in times.items()}
-
-
-def summary(seconds: list[float]) -> Result:
-    ms = sorted(1000 * taken for taken in seconds)
-    result = {"median_ms": statistics.median(ms), "mean_ms": statistics.mean(ms), "calls": len(ms)}
-    if len(ms) >= 100:
-        result["p99_ms"] = ms[len(ms) * 99 // 100]
-    return result
+    def _saved(self) -> Iterator[tuple[str, Result]]:
+        for path in sorted(self.folder("results").glob("*.json")):
+            yield path.stem, json.loads(path.read_text())

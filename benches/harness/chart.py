@@ -2,21 +2,28 @@
 
 from collections.abc import Iterator
 
-from .bench import Result
-from .report import FORMS, NAMES
+from .tables import FORMS, NAMES
+from .timing import Result
 
 PANELS = [
     ("locomo", "recall", "Evidence found", "Recall@10 on LoCoMo; more is better"),
-    ("recall-10k", "median_ms", "Time, 10,000 memories", "Median search; less is better"),
-    ("recall-100k", "median_ms", "Time, 100,000 memories", "Median search; less is better"),
+    ("recall-10k", "median_ms", "Time, 10,000 memories", "Median recall, text in; less is better"),
+    (
+        "recall-100k",
+        "median_ms",
+        "Time, 100,000 memories",
+        "Median recall, text in; less is better",
+    ),
 ]
-NEEDS = {name for name, *_ in PANELS}
+NEEDS = {"quality", *(name for name, *_ in PANELS)}
 ROWS = {
     "mnemolog": "words and vectors",
     "sqlite": "FTS5 and sqlite-vec",
     "lance": "hybrid query",
     "lance-ivf": "hybrid query",
+    "zvec": "hybrid query",
     "chroma": "vectors only",
+    "faiss": "vectors only",
     "mem0": "vectors only",
 }
 
@@ -35,10 +42,15 @@ def svg(results: dict[str, Result]) -> str:
     for row, (kind, how) in enumerate(ROWS.items()):
         y = TOP + ROW * row
         parts += [_text(16, y + 11, NAMES[kind], bold=row == 0), _note(16, y + 25, how)]
+    # Text in throughout. The peers' vectors are the ones that their model makes.
+    shown = {name: results[name]["text"] for name in ("recall-10k", "recall-100k")}
+    shown["locomo"] = results["locomo"] | {
+        "mnemolog": results["quality"]["locomo"]["mnemolog-text"]
+    }
     for place, (name, figure, title, note) in enumerate(PANELS):
         x = LEFT + PANEL * place
         parts += [_text(x, 28, title, bold=True), _note(x, 45, note)]
-        parts += _bars(x, results[name], figure)
+        parts += _bars(x, shown[name], figure)
     return "\n".join([*parts, "</svg>\n"])
 
 

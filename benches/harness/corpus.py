@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -11,9 +12,8 @@ import numpy as np
 
 from . import datasets
 from .datasets import Turn
-from .encoder import Vectors, cached_vectors, unit
+from .encoder import PIECE, Vectors, cached_vectors, unit
 
-REAL = 100_000
 TURNS_IN_A_SESSION = 40
 
 
@@ -27,24 +27,26 @@ class Corpus:
     query_vectors: Vectors
 
 
-def load(data: Path, work: Path, size: int) -> Corpus:
-    """Up to 100,000, every text is distinct and every vector is its real embedding.
+@cache
+def load(data: Path, work: Path, size: int, distinct: int) -> Corpus:
+    """The first `distinct` texts all differ, and their vectors are their real embeddings.
 
     Past that, texts repeat, and a vector is the text's own plus 0.6 of another text's.
     """
-    chats = datasets.locomo(data) + datasets.beam(data)
-    real = list(islice(_distinct(chats), min(size, REAL)))
-    if len(real) < min(size, REAL):
+    chats, count = datasets.locomo(data) + datasets.beam(data), min(size, distinct)
+    # Whole pieces, so that every size shares the vectors that are kept.
+    real = list(islice(_distinct(chats), -(-count // PIECE) * PIECE))
+    if len(real) < count:
         raise SystemExit(f"{data} yields only {len(real)} distinct texts")
-    vectors = cached_vectors([turn.spoken for turn in real], work)
+    vectors = cached_vectors([turn.spoken for turn in real], work)[:count]
     random = np.random.default_rng(1)
-    blends = [unit(vectors + 0.6 * random.permutation(vectors)) for _ in range(REAL, size, REAL)]
+    blends = [unit(vectors + 0.6 * random.permutation(vectors)) for _ in range(count, size, count)]
 
     start = datetime(2023, 1, 1, tzinfo=UTC)
     apart = timedelta(days=700) / size
     turns = []
     for row in range(size):
-        turn, session = real[row % REAL], f"s{row // TURNS_IN_A_SESSION}"
+        turn, session = real[row % count], f"s{row // TURNS_IN_A_SESSION}"
         turns.append(
             Turn(str(row), session, start + apart * row, turn.role, turn.speaker, turn.text)
         )

@@ -1,4 +1,4 @@
-"""Reads LoCoMo and BEAM in the form that their authors publish."""
+"""Reads LoCoMo and BEAM in the form that their authors publish, and LongMemEval."""
 
 import json
 import re
@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+HELD_OUT = [f"lme-{number}" for number in range(2, 13, 2)]
+"""The users of LongMemEval whose text the token table was not fitted to."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,43 @@ def beam(data: Path) -> list[Chat]:
     """`beam/source` is BEAM's `chats/100K`, or a part of it."""
     folders = [path.parent for path in (data / "beam/source").glob("*/chat.json")]
     return [_beam_chat(folder) for folder in sorted(folders, key=lambda path: int(path.name))]
+
+
+def longmemeval(data: Path) -> list[Chat]:
+    """`longmemeval/` is optional. Its files are as `mnemolog import` and `eval` read them."""
+    if not (data / "longmemeval").exists():
+        return []
+    said, asked = (
+        [json.loads(line) for line in (data / "longmemeval" / name).read_bytes().splitlines()]
+        for name in ("episodes.jsonl", "questions.jsonl")
+    )
+    return [
+        _chat(
+            [_imported_turn(line) for line in said if line["user"] == user],
+            [(line["query"], line["evidence"]) for line in asked if line["user"] == user],
+        )
+        for user in HELD_OUT
+    ]
+
+
+READERS = {"locomo": locomo, "beam": beam, "longmemeval": longmemeval}
+
+
+def opening(chat: Chat) -> Chat:
+    """A chat's first turns, as far as some evidence, and the questions that they answer."""
+    evidence = {key for question in chat.questions for key in question.evidence}
+    first = next(place for place, turn in enumerate(chat.turns) if turn.key in evidence)
+    return _chat(chat.turns[: first + 20], [(it.text, list(it.evidence)) for it in chat.questions])
+
+
+def import_line(user: str, turn: Turn) -> dict[str, Any]:
+    """A turn as `mnemolog import` reads it."""
+    return vars(turn) | {"user": user, "at": turn.at.isoformat()}
+
+
+def _imported_turn(line: dict[str, Any]) -> Turn:
+    at = datetime.fromisoformat(line["at"])
+    return Turn(line["key"], line["session"], at, line["role"], line.get("speaker"), line["text"])
 
 
 def _locomo_chat(raw: dict[str, Any]) -> Chat:

@@ -45,8 +45,7 @@ class DataSet:
     def load(self) -> None:
         """Turns that are already stored are passed over, since they have keys."""
         lines = (
-            {"user": self.user(number), "at": turn.at.isoformat()}
-            | {name: getattr(turn, name) for name in ("key", "session", "role", "speaker", "text")}
+            datasets.import_line(self.user(number), turn)
             for number, chat in enumerate(self.chats)
             for turn in chat.turns
         )

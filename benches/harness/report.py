@@ -1,63 +1,78 @@
 """Turns results into the tables of docs/benchmarks.md."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterator
 
-from .bench import Result
+from . import targets
+from .tables import DATA_SETS, FORMS, NAMES, PEERS, Column, by_system, ms, number, table
+from .timing import Result
 
-NAMES = {
-    "mnemolog": "mnemolog",
-    "mnemolog-exact": "mnemolog, exact",
-    "mnemolog-filtered": "mnemolog, 1% filter",
-    "mnemolog-100k": "mnemolog at 100k",
-    "mnemolog-rust": "mnemolog, from Rust",
-    "bare": "A bare append and sync",
-    "sqlite": "SQLite",
-    "lance": "LanceDB",
-    "lance-ivf": "LanceDB, IVF index",
-    "chroma": "Chroma",
-    "mem0": "mem0",
-    "onnxruntime": "onnxruntime",
-}
-
-Column = tuple[str, Result | None, str]
-"""A heading, a result with an entry for each system, and which of an entry's figures to show."""
-
-
-def number(value: float) -> str:
-    """Three significant digits."""
-    rounded = float(f"{value:.3g}")
-    return f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:#.3g}"
-
-
-def ms(value: float) -> str:
-    return f"{number(value)} ms"
-
-
-FORMS: dict[str, Callable[[float], str]] = {
-    "median_ms": ms,
-    "mean_ms": ms,
-    "p99_ms": ms,
-    "recall": "{:.3f}".format,
-    "overlap": "{:.3f}".format,
-    "per_second": number,
-    "bytes_each": "{:,.0f}".format,
-    "readable": str,
-}
+MORE_IS_BETTER = {"recall", "overlap", "per_second"}
 
 
 def markdown(results: dict[str, Result]) -> str:
-    return "\n".join(f"## {title}\n\n{table}" for title, table in tables(results) if table)
+    return "\n".join(f"## {title}\n\n{body}" for title, body in _tables(results).items() if body)
 
 
-def tables(results: dict[str, Result]) -> Iterator[tuple[str, str]]:
-    get, million, model = results.get, results.get("million", {}), results.get("model", {})
-    by_system: dict[str, list[Column]] = {
-        "Recall@10": [("LoCoMo", get("locomo"), "recall"), ("BEAM", get("beam"), "recall")],
-        "Recall time": [
-            ("10k", get("recall-10k"), "median_ms"),
-            ("p99", get("recall-10k"), "p99_ms"),
-            ("100k", get("recall-100k"), "median_ms"),
-            ("p99", get("recall-100k"), "p99_ms"),
+def updated(page: str, results: dict[str, Result]) -> str:
+    """The page, with the paragraph under each `<!-- table: TITLE -->` replaced by that table."""
+    tables = _tables(results)
+    return re.sub(
+        r"(<!-- table: (.+) -->\n)(?:.+\n)*",
+        lambda found: found[1] + (tables[found[2]] or "Not measured.\n"),
+        page,
+    )
+
+
+def _tables(results: dict[str, Result]) -> dict[str, str]:
+    """By title. One with no result is empty."""
+    compared = dict(_comparisons(results))
+    sections = {"Targets": targets.markdown(results)}
+    sections |= {title: by_system(columns) for title, columns in compared.items()}
+    others: list[tuple[str, str, Callable[[Result], str]]] = [
+        ("A new process", "new-process", _new_process),
+        ("The transformer in every call", "whole-call", _whole_call),
+        ("A prompt", "context", _context),
+        ("Threads", "threads", _threads),
+        ("Many users", "users", _users),
+        ("100,000 users", "users-100k", _users),
+        ("Due reminders", "reminders", _reminders),
+        ("Due reminders of 100,000 users", "reminders-100k", _reminders),
+    ]
+    for title, name, form in others:
+        sections[title] = form(results[name]) if name in results else ""
+    return sections | {"Where a peer wins": _peers_ahead(compared)}
+
+
+def _comparisons(results: dict[str, Result]) -> Iterator[tuple[str, list[Column]]]:
+    """The tables that have a row for each system."""
+
+    def get(*path: str) -> Result:
+        found: Result = results
+        for name in path:
+            found = found.get(name, {})
+        return found
+
+    def recall(way: str) -> list[Column]:
+        return [
+            (heading, get(f"recall-{size}", way), figure)
+            for size in ("10k", "100k")
+            for heading, figure in [(size, "median_ms"), ("p99", "p99_ms")]
+        ]
+
+    runtimes = {kind: times for kind, times in get("model").items() if kind in NAMES}
+    loads = get("load-100k") | get("size")
+    yield from {
+        "What is found, text in": [
+            (heading, get("quality", name) | get("quality-transformer", name), "recall")
+            for name, heading in DATA_SETS.items()
+        ],
+        "What is found, vectors supplied": [
+            (heading, get(name), "recall") for name, heading in DATA_SETS.items()
+        ],
+        "Recall, text in": recall("text"),
+        "Recall, vectors supplied": [
+            *recall("supplied"),
             ("Open and first recall, 100k", get("open"), "median_ms"),
         ],
         "Vectors alone": [
@@ -65,65 +80,76 @@ def tables(results: dict[str, Result]) -> Iterator[tuple[str, str]]:
             ("Share of the exact top 10", get("vectors"), "overlap"),
         ],
         "A million memories": [
-            ("Recall", million.get("recall"), "median_ms"),
-            ("p99", million.get("recall"), "p99_ms"),
-            ("Vectors alone", million.get("vectors"), "median_ms"),
-            ("Share of the exact top 10", million.get("vectors"), "overlap"),
+            ("Recall", get("million", "recall"), "median_ms"),
+            ("p99", get("million", "recall"), "p99_ms"),
+            ("Vectors alone", get("million", "vectors"), "median_ms"),
+            ("Share of the exact top 10", get("million", "vectors"), "overlap"),
         ],
-        "One write, one erasure": [
-            ("Write", get("write"), "median_ms"),
-            ("Mean", get("write"), "mean_ms"),
+        "Writing and erasing": [
+            ("Write, text in", get("write", "text"), "median_ms"),
+            ("Mean", get("write", "text"), "mean_ms"),
+            ("Write, vector supplied", get("write", "supplied"), "median_ms"),
             ("Erase", get("erase"), "median_ms"),
             ("Erased texts still readable, of 40", get("erase"), "readable"),
         ],
+        "Import": [
+            ("Until searchable", get("import"), "median_ms"),
+            ("Peak resident", get("import"), "peak_bytes"),
+        ],
         "Bulk load and size": [
-            ("Memories a second, 10k", get("load-10k"), "per_second"),
-            ("Memories a second, 100k", get("load-100k"), "per_second"),
-            ("Bytes a memory, 10k", get("load-10k"), "bytes_each"),
-            ("Bytes a memory, 100k", get("load-100k"), "bytes_each"),
+            ("Memories a second, 100k", loads, "per_second"),
+            ("Bytes a memory, 100k", loads, "bytes_each"),
         ],
-        "The model": [
-            ("One query", {k: v["query"] for k, v in model.items() if k in NAMES}, "median_ms"),
-            ("Texts a second in a batch", model, "per_second"),
+        "The transformer beside onnxruntime": [
+            ("One query", {kind: times["query"] for kind, times in runtimes.items()}, "median_ms"),
+            ("Texts a second in a batch", runtimes, "per_second"),
         ],
-    }
-    for title, columns in by_system.items():
-        yield title, _by_system(columns)
-    for title, name, table in [
-        ("The whole call", "whole-call", _whole_call),
-        ("Threads", "threads", _threads),
-        ("Many users", "users", _users),
-        ("A context", "context", _context),
-        ("Due reminders", "reminders", _reminders),
-    ]:
-        yield title, table(results[name]) if name in results else ""
+    }.items()
 
 
-def _by_system(columns: list[Column]) -> str:
-    present = [(heading, result, figure) for heading, result, figure in columns if result]
+def _peers_ahead(compared: dict[str, list[Column]]) -> str:
+    """Every figure in which a peer is better, but for the means and tails of times."""
+    rows = []
+    for title, columns in compared.items():
+        for heading, result, figure in columns:
+            if "mnemolog" not in result or figure in ("mean_ms", "p99_ms"):
+                continue
+            ours, form = result["mnemolog"][figure], FORMS[figure]
+            sign = 1 if figure in MORE_IS_BETTER else -1
+            ahead = [
+                f"{name} {form(result[kind][figure])}"
+                for kind, name in PEERS.items()
+                if kind in result and sign * result[kind][figure] > sign * ours
+            ]
+            if ahead:
+                rows.append([f"{title}: {heading}", form(ours), "; ".join(ahead)])
+    return table(["", "mnemolog", "Peers that are ahead"], rows) if rows else ""
+
+
+def _new_process(result: Result) -> str:
+    commands = {"context": "context", "recall": "recall", "words": "--embedder none recall"}
+    figures = ("median_ms", "peak_bytes")
     rows = [
-        [name]
-        + [
-            FORMS[figure](result[kind][figure]) if figure in result.get(kind, {}) else ""
-            for _, result, figure in present
-        ]
-        for kind, name in NAMES.items()
-        if any(kind in result for _, result, _ in present)
+        [f"`mnemolog {command} QUERY`"]
+        + [FORMS[figure](runs[name][figure]) for runs in result.values() for figure in figures]
+        for name, command in commands.items()
     ]
-    return _table(["", *(heading for heading, _, _ in present)], rows) if rows else ""
+    return table(["", *(cell for size in result for cell in (size, "Peak resident"))], rows)
 
 
 def _whole_call(result: Result) -> str:
     calls = {"recall-10k": "Recall, 10k", "recall-100k": "Recall, 100k", "remember": "One write"}
     rows = [[name, ms(result[call]["median_ms"])] for call, name in calls.items()]
     rate, cores = number(result["import"]["per_second"]), result["import"]["cores"]
-    rows.append(["Loading 2,000 turns", f"{rate} a second, on {cores:.2f} cores"])
-    return _table(["With the built-in model", ""], rows)
+    rows.append(
+        [f"Loading {result['import']['turns']} turns", f"{rate} a second, on {cores:.2f} cores"]
+    )
+    return table(["Text in", ""], rows)
 
 
 def _threads(result: Result) -> str:
     rows = [[f"`{call}`", *map(number, rates.values())] for call, rates in result.items()]
-    return _table(["Calls a second", "One thread", "Two threads", "Two processes"], rows)
+    return table(["Calls a second", "One thread", "Two threads", "Two processes"], rows)
 
 
 def _users(result: Result) -> str:
@@ -137,28 +163,23 @@ def _users(result: Result) -> str:
     rows = [
         ["Open the store", *times("open")],
         ["Open it and recall once", *times("first_recall")],
-        ["Resident: the model", "", mib(visit["model_bytes"])],
+        ["Resident: the transformer, if it is loaded", "", mib(visit["model_bytes"])],
         [
             f"Resident: the rest, capped at {mib(result['cache_bytes'])}",
             "",
             mib(visit["store_bytes"]),
         ],
     ]
-    return _table(["", "100 users", f"{result['users']:,} users"], rows)
+    return table(["", "100 users", f"{result['users']:,} users"], rows)
 
 
 def _context(result: Result) -> str:
     times = [ms(result[call]["median_ms"]) for call in ("context", "recall")]
     row = [f"{result['budget']:,}", f"{result['evidence']:.3f}", *times]
-    return _table(["Tokens", "Share of LoCoMo's evidence", "Context", "Recall"], [row])
+    return table(["Tokens", "Share of LoCoMo's evidence", "Context", "Recall"], [row])
 
 
 def _reminders(result: Result) -> str:
     times = [ms(result["take_ms"]), ms(result["idle"]["median_ms"])]
     row = [f"{result['users']:,}", str(result["taken"]), *times]
-    return _table(["Users with a reminder", "Due", "Taking those", "A look with none due"], [row])
-
-
-def _table(headings: list[str], rows: Iterable[list[str]]) -> str:
-    lines = [headings, ["---", *["--:"] * (len(headings) - 1)], *rows]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    return table(["Users with a reminder", "Due", "Taking those", "A look with none due"], [row])

@@ -10,12 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from . import native
-from .bench import Bench, Call, Result, race, summary
+from .bench import Bench
 from .corpus import Corpus
+from .encoder import Encoder, fastest_encoder
 from .systems import System, files, system
+from .timing import Call, Result, race, race_groups, summary
 
 SIZES = [10_000, 100_000]
-PEERS = ["sqlite", "lance", "chroma", "mem0"]
+PEERS = ["sqlite", "lance", "zvec", "chroma", "mem0"]
+WRITES = 1000
 
 
 def write(bench: Bench) -> Result:
@@ -30,17 +33,22 @@ def write(bench: Bench) -> Result:
             file.write(corpus.turns[nth].spoken.encode() + corpus.vectors[nth].tobytes())
             sync(file.fileno())
 
-        calls: dict[str, Call] = {"bare": append}
+        encoder = fastest_encoder([turn.spoken for turn in corpus.turns])
+        ours = _copy(bench, stack, "mnemolog-text", SIZES[0])
+        text = {"bare": append, "mnemolog": _adding(ours, corpus, "text")}
+        supplied = {}
         for name, database in _copies(bench, stack).items():
-            calls[name] = _adding(database, corpus)
-        return race(calls, 4000, seconds=2)
+            supplied[name] = _adding(database, corpus, "supplied")
+            if name in PEERS:
+                text[name] = _adding(database, corpus, "text", encoder)
+        return race_groups({"text": text, "supplied": supplied}, bench.scaled(WRITES), seconds=1.5)
 
 
 def erase(bench: Bench) -> Result:
     """One turn a call, and how many of the erased texts can still be read in the files."""
     # Long turns among the first 10,000, which every copy has and no other text contains.
     turns = [turn for turn in bench.corpus(SIZES[0]).turns if len(turn.text) > 150]
-    erased = turns[:: len(turns) // 40][:40]
+    erased = turns[:: max(1, len(turns) // 40)][:40]
     with ExitStack() as stack:
         databases, texts = _copies(bench, stack), [turn.text for turn in erased]
         for name, database in databases.items():
@@ -57,25 +65,32 @@ def erase(bench: Bench) -> Result:
         return result
 
 
-def load(bench: Bench, size: int) -> Result:
+def load(bench: Bench) -> Result:
     """The median of three loads into an empty folder, until the database is indexed and closed."""
-    corpus = bench.corpus(size)
-    quick = ["mnemolog", "mnemolog-rust", "sqlite", "lance"]
-    slow = ["chroma", "mem0"] if size <= 10_000 else []
-    times: dict[str, list[float]] = {kind: [] for kind in quick + slow}
-    sizes = {}
-    for kind in quick * 3 + slow:
+    corpus, kinds = bench.corpus(SIZES[1]), ["mnemolog", "mnemolog-rust", "sqlite", "lance"]
+    times: dict[str, list[float]] = {kind: [] for kind in kinds}
+    result = {}
+    for kind in kinds * bench.scaled(3):
         with bench.scratch() as folder:
             if kind == "mnemolog-rust":
                 times[kind].append(native.load(bench, corpus, folder))
             else:
                 times[kind].append(_timed_load(system(kind), corpus, folder))
-            sizes[kind] = sum(path.stat().st_size for path in files(folder))
-    return {
-        kind: {"per_second": size / np.median(taken), "bytes_each": sizes[kind] / size}
-        | summary(taken)
-        for kind, taken in times.items()
-    }
+            result[kind] = _loaded(corpus, folder, times[kind])
+    return result
+
+
+def size(bench: Bench) -> Result:
+    """The same load with text in, once. It ends with `upkeep`, so no replaced vector is left."""
+    corpus = bench.corpus(SIZES[1])
+    with bench.scratch() as folder:
+        taken = _timed_load(system("mnemolog-text"), corpus, folder)
+        return {"mnemolog-text": _loaded(corpus, folder, [taken])}
+
+
+def _loaded(corpus: Corpus, folder: Path, times: list[float]) -> Result:
+    count, stored = len(corpus.turns), sum(path.stat().st_size for path in files(folder))
+    return {"per_second": count / np.median(times), "bytes_each": stored / count} | summary(times)
 
 
 def _timed_load(make: type[System], corpus: Corpus, folder: Path) -> float:
@@ -90,18 +105,27 @@ def _copies(bench: Bench, stack: ExitStack) -> dict[str, System]:
     """Ours at both sizes and the peers at the smaller, each in a folder that is thrown away."""
     wanted = {"mnemolog": ("mnemolog", SIZES[0]), "mnemolog-100k": ("mnemolog", SIZES[1])}
     wanted |= {kind: (kind, SIZES[0]) for kind in PEERS}
-    databases = {}
-    for name, (kind, size) in wanted.items():
-        folder = stack.enter_context(bench.scratch(copy_of=bench.built(kind, size)))
-        databases[name] = stack.enter_context(closing(system(kind)(folder)))
+    return {name: _copy(bench, stack, kind, size) for name, (kind, size) in wanted.items()}
+
+
+def _copy(bench: Bench, stack: ExitStack, kind: str, size: int) -> System:
+    folder = stack.enter_context(bench.scratch(copy_of=bench.built(kind, size)))
+    database = stack.enter_context(closing(system(kind)(folder)))
+    database.settle()
     os.sync()
-    return databases
+    return database
 
 
-def _adding(database: System, corpus: Corpus) -> Call:
+def _adding(database: System, corpus: Corpus, series: str, encoder: Encoder | None = None) -> Call:
+    """With an encoder, the call embeds the text too."""
     later = timedelta(days=701)
     turns = [
-        replace(turn, key=f"new{turn.key}", session=f"new{turn.session}", at=turn.at + later)
+        replace(turn, key=f"{series}{turn.key}", session=series + turn.session, at=turn.at + later)
         for turn in corpus.turns
     ]
-    return lambda nth: database.add(turns[nth], corpus.vectors[nth])
+
+    def add(nth: int) -> None:
+        turn = turns[nth]
+        database.add(turn, encoder.embed_one(turn.spoken) if encoder else corpus.vectors[nth])
+
+    return add

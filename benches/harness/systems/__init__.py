@@ -4,16 +4,22 @@ import importlib
 
 from .base import TOP, Hits, System, files
 
-__all__ = ["TOP", "Hits", "System", "files", "system"]
+__all__ = ["HYBRID_PEERS", "TOP", "Hits", "System", "files", "system"]
 
 CLASSES = {
     "mnemolog": "ours.Mnemolog",
+    "mnemolog-text": "ours.TextIn",
+    "mnemolog-sharded": "ours.Sharded",
     "sqlite": "sqlite.Sqlite",
     "lance": "lance.Lance",
     "lance-ivf": "lance.IndexedLance",
+    "zvec": "zvec.Zvec",
+    "faiss": "faiss.Faiss",
     "chroma": "chroma.Chroma",
     "mem0": "mem0.Mem0",
 }
+HYBRID_PEERS = ["sqlite", "lance", "lance-ivf", "zvec"]
+"""Those that search by words and by vectors."""
 
 
 def system(kind: str) -> type[System]:

@@ -1,5 +1,6 @@
 """What the measurements ask of a database."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -10,6 +11,11 @@ from ..datasets import Turn
 from ..encoder import Vectors
 
 TOP = 10
+
+STOP_WORDS = re.compile(
+    r"a|about|an|and|are|as|at|be|by|can|did|do|does|for|from|had|has|have|her|his|how|i|in|is|it"
+    r"|me|my|of|on|or|s|that|the|this|to|was|were|what|when|where|which|who|why|with|you"
+)
 
 Hits = list[tuple[str, str]]
 """Each hit's key and text, best first."""
@@ -49,6 +55,10 @@ class System(ABC):
     def search(self, query: str, vector: Vectors) -> Hits:
         """The top ten by the system's own ranking, with words too if it has them."""
 
+    def episodes(self, query: str, vector: Vectors) -> Hits:
+        """A search that returns turns alone, since only they count as evidence."""
+        return self.search(query, vector)
+
     def nearest(self, vector: Vectors) -> Hits:
         """The top ten by vector alone."""
         return self.search("anything", vector)
@@ -69,6 +79,11 @@ class System(ABC):
 
 def files(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def keywords(query: str) -> list[str]:
+    """For a full-text index with no stop words. Leaving them out makes it faster and better."""
+    return [word for word in re.findall(r"\w+", query.lower()) if not STOP_WORDS.fullmatch(word)]
 
 
 def fields(turn: Turn) -> dict[str, str | int]:

@@ -1,7 +1,9 @@
 """mnemolog through its Python package, with its default settings."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, ClassVar
 
 import mnemolog
 from mnemolog import _native
@@ -14,31 +16,30 @@ from .base import TOP, Hits, System
 
 BATCH = 1000
 SHARDS = 100
-"""In a load of a million, each memory is labelled with one of these, for a 1% filter."""
 
 
 class Mnemolog(System):
     package = "mnemolog"
+    options: ClassVar[dict[str, Any]] = {}
+    takes_vectors: ClassVar[bool] = True
 
     @classmethod
     def build(cls) -> str:
-        return str(Path(_native.__file__).stat().st_mtime_ns)
+        return hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self._store = mnemolog.Store(folder)
+        self._store = mnemolog.Store(folder, **self.options)
         self.user = self._store.user("ana")
 
     def load(self, turns: Sequence[Turn], vectors: Vectors | None) -> None:
+        vectors = self._given(vectors)
         for start in range(0, len(turns), BATCH):
-            episodes = [_episode(turn) for turn in turns[start : start + BATCH]]
-            if len(turns) >= 1_000_000:
-                for row, episode in enumerate(episodes, start):
-                    episode["metadata"] = {"shard": row % SHARDS}
+            episodes = [self._episode(turn) for turn in turns[start : start + BATCH]]
             supplied = None if vectors is None else vectors[start : start + BATCH]
             self.user.remember_many(episodes, vectors=supplied)
 
-    def load_only(self, turns: Sequence[Turn], vectors: Vectors | None) -> None:
+    def load_only(self, turns: Sequence[Turn], vectors: Vectors) -> None:
         self._store.set_policy(automatic=False)
         self.load(turns, vectors)
         self.user.upkeep()
@@ -47,16 +48,16 @@ class Mnemolog(System):
         self.user.upkeep()
 
     def add(self, turn: Turn, vector: Vectors) -> None:
-        episode = _episode(turn)
-        episode["vector"] = vector
+        episode = self._episode(turn)
+        if self.takes_vectors:
+            episode["vector"] = vector
         self.user.remember(**episode)
 
-    def search(self, query: str, vector: Vectors | None, shard: int | None = None) -> Hits:
-        return _hits(self.user.recall(query, vector=vector, limit=TOP, **_only(shard)))
+    def search(self, query: str, vector: Vectors, shard: int | None = None) -> Hits:
+        return _hits(self.user.recall(query, vector=self._given(vector), limit=TOP, **_only(shard)))
 
-    def episodes(self, query: str, vector: Vectors) -> Hits:
-        """Leaves out the facts that were learned, since only turns count as evidence."""
-        return _hits(self.user.recall(query, vector=vector, limit=TOP, kind="episode"))
+    def episodes(self, query: str, vector: Vectors | None) -> Hits:
+        return _hits(self.user.recall(query, vector=self._given(vector), limit=TOP, kind="episode"))
 
     def nearest(self, vector: Vectors, exact: bool = False, shard: int | None = None) -> Hits:
         filters = _only(shard)
@@ -73,14 +74,48 @@ class Mnemolog(System):
     def close(self) -> None:
         self._store.close()
 
+    def _given(self, vectors: Vectors | None) -> Vectors | None:
+        return vectors if self.takes_vectors else None
 
-def _episode(turn: Turn) -> NewEpisode:
-    episode: NewEpisode = {"key": turn.key, "session": turn.session, "at": turn.at}
-    episode["role"] = "user" if turn.role == "user" else "assistant"
-    episode["text"] = turn.text
-    if turn.speaker:
-        episode["speaker"] = turn.speaker
-    return episode
+    def _episode(self, turn: Turn) -> NewEpisode:
+        episode: NewEpisode = {"key": turn.key, "session": turn.session, "at": turn.at}
+        episode["role"] = "user" if turn.role == "user" else "assistant"
+        episode["text"] = turn.text
+        if turn.speaker:
+            episode["speaker"] = turn.speaker
+        return episode
+
+
+class TextIn(Mnemolog):
+    """Ignores the vectors that it is given, and makes its own with the default embedder."""
+
+    takes_vectors = False
+
+
+class NoModel(TextIn):
+    options: ClassVar[dict[str, Any]] = {"embedder": None}
+
+
+class Transformer(TextIn):
+    """Runs the transformer in every call."""
+
+    options: ClassVar[dict[str, Any]] = {"approximate_vectors": False}
+
+
+class Sharded(Mnemolog):
+    """Labels each memory with one of 100 shards, for a 1% filter.
+
+    It learns no facts, which for a million memories would take most of a run.
+    """
+
+    def load(self, turns: Sequence[Turn], vectors: Vectors | None) -> None:
+        self._store.set_policy(automatic=False)
+        super().load(turns, vectors)
+
+    def _episode(self, turn: Turn) -> NewEpisode:
+        episode = super()._episode(turn)
+        episode["metadata"] = {"shard": int(turn.key) % SHARDS}
+        return episode
 
 
 def _only(shard: int | None) -> Filters:

@@ -1,6 +1,5 @@
 """SQLite with FTS5 and sqlite-vec, fused by reciprocal rank in one statement."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import sqlite_vec
 
 from ..datasets import Turn
 from ..encoder import WIDTH, Vectors
-from .base import TOP, Hits, System, fields
+from .base import TOP, Hits, System, fields, keywords
 
 SCHEMA = f"""
 create table turns(id integer primary key, key text unique, session text, at int, role text, text);
@@ -30,12 +29,6 @@ NEAREST = f"""
 select key, text from vectors join turns on id = vectors.rowid
 where vector match ? and k = {TOP} order by distance
 """
-
-# FTS5 has no stop words. Leaving them out of the query makes it both faster and better.
-STOP_WORDS = re.compile(
-    r"a|about|an|and|are|as|at|be|by|can|did|do|does|for|from|had|has|have|her|his|how|i|in|is|it"
-    r"|me|my|of|on|or|s|that|the|this|to|was|were|what|when|where|which|who|why|with|you"
-)
 
 
 class Sqlite(System):
@@ -73,10 +66,7 @@ class Sqlite(System):
         self.load([turn], vector[None])
 
     def search(self, query: str, vector: Vectors) -> Hits:
-        words = [
-            word for word in re.findall(r"\w+", query.lower()) if not STOP_WORDS.fullmatch(word)
-        ]
-        either = " OR ".join(f'"{word}"' for word in words) or '""'
+        either = " OR ".join(f'"{word}"' for word in keywords(query)) or '""'
         rows = self._db.execute(HYBRID, {"vector": vector.tobytes(), "words": either})
         return [(key, text) for key, text in rows]
 
