@@ -55,6 +55,22 @@ impl Builder {
         self
     }
 
+    /// Whether to use the embedder's [quick vectors](Embedder::approximate) if it has them, as by
+    /// default. The built-in model then embeds from a table, in microseconds. With `false`, every
+    /// write and query runs its transformer, which takes milliseconds.
+    pub fn approximate_vectors(mut self, approximate: bool) -> Self {
+        self.config.approximate = approximate;
+        self
+    }
+
+    /// Lets writes return without calling the embedder. Words find them at once, and meaning does
+    /// when the compaction thread or [`Store::upkeep`] has made their vectors. It is off by
+    /// default, and changes nothing where vectors are quick.
+    pub fn defer_embedding(mut self, defer: bool) -> Self {
+        self.config.defer_embedding = defer;
+        self
+    }
+
     /// Whether a call waits for the embedder's download, as it does by default. If not, it goes
     /// on with words alone while the compaction thread fetches the model.
     pub fn wait_for_model(mut self, wait: bool) -> Self {

@@ -69,7 +69,9 @@ impl Store {
     }
 
     pub(super) fn logs(&self) -> Result<&Arc<Logs>> {
-        Ok(&self.opener.current()?.logs)
+        let logs = &self.opener.current()?.logs;
+        logs.storage().callers.note_call();
+        Ok(logs)
     }
 }
 

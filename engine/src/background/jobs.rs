@@ -2,6 +2,7 @@
 //! two processes, does no harm.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use mnemolog_events::{Ending, Seq};
 
@@ -30,6 +31,9 @@ impl Job {
     pub const WORK: [Self; 6] =
         [Self::Index, Self::Expire, Self::Embed, Self::Consolidate, Self::Chat, Self::Purge];
 
+    /// How long one job of one user runs before the others get a turn.
+    pub const SLICE: Duration = Duration::from_secs(2);
+
     pub fn name(self) -> &'static str {
         match self {
             Self::PlanJobs => "survey",
@@ -42,22 +46,30 @@ impl Job {
         }
     }
 
+    /// Whether it may call a model, and so runs on a worker's thread.
+    pub fn calls_a_model(self) -> bool {
+        matches!(self, Self::Embed | Self::Consolidate | Self::Chat)
+    }
+
     /// Whether this process has the model that the job needs.
     pub fn can_run(self, storage: &Storage) -> bool {
         match self {
-            Self::Embed => embed::embedder(storage).is_ok_and(|embedder| embedder.is_some()),
+            Self::Embed => embed::usable_model(storage).is_ok_and(|model| model.is_some()),
             Self::Chat => storage.config.chat.is_some(),
             _ => true,
         }
     }
 
-    /// Whether a job that is put off, or left to another process, has anything to do.
-    pub fn is_wanted(self, user: &UserLog<'_>) -> Result<bool> {
-        user.read(|reader| match self {
+    /// Whether it is worth a place in the queue. If that cannot be told, the job itself will meet
+    /// the error and report it.
+    pub fn is_wanted(self, user: &UserLog<'_>) -> bool {
+        let wanted = user.read(|reader| match self {
             Self::Embed => Ok(!embed::unembedded(reader)?.is_empty()),
+            Self::Consolidate => consolidate::has_built_in_work(reader),
             Self::Purge => Ok(!reader.view.unpurged().is_empty()),
             _ => Ok(true),
-        })
+        });
+        wanted.unwrap_or(true)
     }
 
     /// Runs it. A caller's model may panic, and that must not end the thread.

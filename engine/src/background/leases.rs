@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use mnemolog_wal::{Bucket, Head, OverdueMarker, PartitionId};
 
 use super::jobs::Job;
-use crate::base::{Next, Result, TimeSlice, unless_gone};
+use crate::base::{Error, Next, Result, TimeSlice, unless_gone};
 use crate::kinds::reminders;
 use crate::ops::erasure;
 use crate::partition::Logs;
@@ -23,7 +23,10 @@ const SHARDS: u128 = 64;
 
 const LEASE: Duration = Duration::from_secs(30);
 
-/// How long a turn keeps the thread from its own worker's users.
+/// The least time between two turns, each of which costs requests.
+const SHORTEST_REST: Duration = Duration::from_secs(1);
+
+/// How long one turn lasts, well within a lease.
 const TURN: Duration = Duration::from_secs(5);
 
 /// How often one of the workers looks for what crashes left outside any partition.
@@ -32,30 +35,48 @@ const SWEEP_EVERY: Duration = Duration::from_secs(24 * 3600);
 /// When to look again at work that needs a model which this worker lacks.
 const WITHOUT_MODEL: i64 = 3_600_000_000;
 
-/// How stale a head the compaction thread accepts, so that one request serves all a log's jobs.
+/// How stale a head a background thread accepts, so that one request serves all a log's jobs.
 const LAG: Duration = Duration::from_secs(1);
 
-/// When the compaction thread next takes a turn.
+/// When the compaction thread next looks for unfinished erasures.
 pub(super) struct LeaseScheduler(Instant);
 
 impl LeaseScheduler {
     /// To be called on the compaction thread.
     pub fn join() -> Self {
-        Bucket::set_thread_staleness(LAG);
+        accept_stale_heads();
         Self(Instant::now())
     }
 
-    pub fn take_turn_if_due(&mut self, logs: &Logs, stopping: &Arc<AtomicBool>) {
+    pub fn finish_erasures_if_due(&mut self, logs: &Logs) {
         let storage = logs.storage();
-        if storage.location.bucket.is_none() || Instant::now() < self.0 {
+        let Some(bucket) = &storage.location.bucket else { return };
+        if Instant::now() < self.0 {
             return;
         }
-        let more = take_turn(logs, &TimeSlice::of(TURN, stopping)).unwrap_or_else(|error| {
-            storage.report_failure("upkeep", &error);
-            false
-        });
-        self.0 = Instant::now() + if more { Duration::ZERO } else { interval(storage) };
+        // The lease is left to run out, which is what spaces the work.
+        let leased = bucket.lease("erasures", interval(storage)).map_err(Error::from);
+        let finished = leased.and_then(|it| it.map_or(Ok(()), |_| erasure::finish_all(logs)));
+        if let Err(error) = finished {
+            storage.report_failure("erase", &error);
+        }
+        self.0 = Instant::now() + interval(storage);
     }
+}
+
+/// Lets the calling thread use a head that is up to [`LAG`] old.
+pub(super) fn accept_stale_heads() {
+    Bucket::set_thread_staleness(LAG);
+}
+
+/// Takes a turn of bounded length, and says how long to wait before the next.
+pub(super) fn take_short_turn(logs: &Logs, stopping: &Arc<AtomicBool>) -> Duration {
+    let storage = logs.storage();
+    let worked = take_turn(logs, &TimeSlice::of(TURN, stopping)).unwrap_or_else(|error| {
+        storage.report_failure("upkeep", &error);
+        false
+    });
+    if worked { SHORTEST_REST } else { interval(storage).max(SHORTEST_REST) }
 }
 
 fn interval(storage: &Storage) -> Duration {
@@ -67,12 +88,7 @@ fn interval(storage: &Storage) -> Duration {
 pub(super) fn take_turn(logs: &Logs, slice: &TimeSlice) -> Result<bool> {
     let storage = logs.storage();
     let Some(bucket) = &storage.location.bucket else { return Ok(false) };
-    // These two leases are left to run out, which is what spaces the work.
-    if bucket.lease("erasures", interval(storage))?.is_some()
-        && let Err(error) = erasure::finish_all(logs)
-    {
-        storage.report_failure("erase", &error);
-    }
+    // The lease is left to run out, which is what spaces the sweeps.
     if bucket.lease("sweep", SWEEP_EVERY)?.is_some() {
         storage.backend().sweep()?.into_iter().for_each(|finding| storage.warn(finding.message));
     }
@@ -110,9 +126,8 @@ fn catch_up(
     let (now, mut times) = (storage.config.log.clock.now(), Vec::new());
     for job in Job::WORK {
         if !job.can_run(storage) {
-            times.extend(
-                (job == Job::Embed && job.is_wanted(&user)?).then_some(now + WITHOUT_MODEL),
-            );
+            times
+                .extend((job == Job::Embed && job.is_wanted(&user)).then_some(now + WITHOUT_MODEL));
             continue;
         }
         match job.run(&user, slice) {

@@ -8,6 +8,7 @@ mod queue_store;
 mod run;
 pub(crate) mod subscription;
 mod thread;
+mod workers;
 
 use crate::base::{Result, TimeSlice, unless_gone};
 use crate::ops::erasure;

@@ -8,14 +8,12 @@ use mnemolog_wal::{Lock, MarkerDir, PartitionId};
 
 use super::jobs::Job;
 use super::queue::{JobQueue, Slot};
+use super::workers::{Finished, ModelWorkers};
 use crate::base::{Next, Result, TimeSlice, unless_gone};
 use crate::ops::erasure;
 use crate::partition::{Logs, UserLog};
 
 const SECOND: i64 = 1_000_000;
-
-/// How long one job of one user runs before the others get a turn.
-const SLICE: Duration = Duration::from_secs(2);
 
 /// A purge rewrites a segment, so the records that end within this time share one. An erasure
 /// does not wait for it.
@@ -33,6 +31,7 @@ const MARKER_BATCH: usize = 512;
 pub(super) struct WorkerRun<'a> {
     pub logs: &'a Logs,
     pub queue: &'a mut JobQueue,
+    pub workers: &'a mut ModelWorkers,
     pub stopping: &'a Arc<AtomicBool>,
 }
 
@@ -45,23 +44,44 @@ impl WorkerRun<'_> {
         {
             self.logs.storage().report_failure("erase", &error);
         }
-        let mut worked = self.empty_inbox()?;
-        let end = Instant::now() + SLICE;
+        Ok(self.empty_inbox()? | self.do_due_jobs()?)
+    }
+
+    /// Does the jobs that are due, or hands them to their workers. Says whether there were any.
+    pub fn do_due_jobs(&mut self) -> Result<bool> {
+        let (end, mut worked) = (Instant::now() + Job::SLICE, false);
         while !self.is_stopping() && Instant::now() < end {
+            while let Ok(finished) = self.workers.finished.try_recv() {
+                self.record(finished)?;
+            }
             let Some((_, job, partition)) = self.next()?.filter(|it| it.0 <= self.now()) else {
                 break;
             };
-            self.work(job, partition)?;
+            match job.calls_a_model() {
+                true => self.workers.start(job, partition)?,
+                false => self.work(job, partition)?,
+            }
             worked = true;
         }
         Ok(worked)
     }
 
-    /// The earliest job that this process can do, and when it is due.
+    /// Takes a worker's result into the queue. The job stayed there meanwhile, in case of a crash.
+    pub fn record(&mut self, finished: Finished) -> Result<()> {
+        let Finished { job, partition, began_at, outcome } = finished;
+        self.workers.release(job);
+        // A write during the job found it queued already, and so did not queue it again.
+        let missed_a_write = began_at.map_or(Ok(false), |head| self.queue.has_seen_later(&head))?;
+        let again = |next| if missed_a_write { Next::Soon } else { next };
+        self.reschedule(job, partition, outcome.map(|next| next.map(again)))
+    }
+
+    /// The earliest job that this process could start, and when it is due.
     pub fn next(&mut self) -> Result<Option<(i64, Job, PartitionId)>> {
         let mut firsts = Vec::new();
         for job in [Job::PlanJobs].into_iter().chain(Job::WORK) {
-            if let Some((due, partition)) = self.queue.first(job)?
+            if !self.workers.is_busy(job)
+                && let Some((due, partition)) = self.queue.first(job)?
                 && job.can_run(self.logs.storage())
             {
                 firsts.push((due, job, partition));
@@ -123,13 +143,14 @@ impl WorkerRun<'_> {
         let outcome = match self.logs.owner_of(partition) {
             Ok(None) => return self.queue.remove_partition(partition),
             Ok(Some(user)) if job == Job::PlanJobs => self.plan_jobs(&user, partition),
-            Ok(Some(user)) => job.run(&user, &TimeSlice::of(SLICE, self.stopping)),
+            Ok(Some(user)) => job.run(&user, &TimeSlice::of(Job::SLICE, self.stopping)),
             Err(error) => Err(error),
         };
-        self.reschedule(job, partition, outcome)
+        self.report(job, partition, outcome)
     }
 
-    /// Runs each job that can run now, while the user's view is open, and notes down the rest.
+    /// Runs the quick jobs while the user's view is open, and queues those of the rest that have
+    /// work, for a worker or for another process.
     fn plan_jobs(&mut self, user: &UserLog<'_>, partition: PartitionId) -> Result<Next> {
         let head = user.read(|reader| Ok(reader.head().ok().copied()))?;
         for job in Job::WORK {
@@ -137,29 +158,44 @@ impl WorkerRun<'_> {
                 return Ok(Next::Soon);
             }
             let slot = self.queue.slot(job, partition)?;
-            if job == Job::Purge || !job.can_run(self.logs.storage()) {
+            if slot.is_some_and(|slot| slot.failures > 0) {
+                continue;
+            }
+            if job == Job::Purge || job.calls_a_model() {
                 let due = self.now() + if job == Job::Purge { PURGE_DELAY } else { 0 };
-                if slot.is_none() && job.is_wanted(user)? {
+                if slot.is_none_or(|slot| slot.due > due) && job.is_wanted(user) {
                     self.queue.set(job, partition, Some(due_at(due)))?;
                 }
-            } else if slot.is_none_or(|slot| slot.failures == 0) {
-                let outcome = job.run(user, &TimeSlice::of(SLICE, self.stopping));
-                self.reschedule(job, partition, outcome)?;
+            } else {
+                let outcome = job.run(user, &TimeSlice::of(Job::SLICE, self.stopping));
+                self.report(job, partition, outcome)?;
             }
         }
         head.map_or(Ok(()), |head| self.queue.note_seen(&head))?;
         Ok(Next::Idle)
     }
 
-    fn reschedule(&mut self, job: Job, partition: PartitionId, done: Result<Next>) -> Result<()> {
-        let slot = match unless_gone(done) {
+    fn report(&mut self, job: Job, partition: PartitionId, outcome: Result<Next>) -> Result<()> {
+        let outcome = unless_gone(outcome);
+        if let Err(error) = &outcome {
+            self.logs.storage().report_failure(job.name(), error);
+        }
+        self.reschedule(job, partition, outcome)
+    }
+
+    fn reschedule(
+        &mut self,
+        job: Job,
+        partition: PartitionId,
+        outcome: Result<Option<Next>>,
+    ) -> Result<()> {
+        let slot = match outcome {
             Ok(None) => return self.queue.remove_partition(partition),
             Ok(Some(Next::Idle)) => None,
             Ok(Some(Next::Soon)) => Some(due_at(self.now())),
             // One microsecond on, since a time is rounded down to whole ones.
             Ok(Some(Next::At(at))) => Some(due_at(at.as_microsecond().max(self.now()) + 1)),
-            Err(error) => {
-                self.logs.storage().report_failure(job.name(), &error);
+            Err(_) => {
                 let earlier = self.queue.slot(job, partition)?.map_or(0, |slot| slot.failures);
                 let failures = earlier.min(MOST_DOUBLINGS - 1) + 1;
                 Some(Slot { due: self.now() + (SECOND << failures), failures })

@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, select};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, never, select};
 use mnemolog_wal::{self as wal, Lock, MarkerDir};
 use parking_lot::Mutex;
 
 use super::queue::JobQueue;
 use super::queue_store::QueueStore;
 use super::run::WorkerRun;
+use super::workers::{Finished, ModelWorkers};
 use crate::base::{Error, ErrorKind, Result};
-use crate::embed;
 use crate::partition::Logs;
 
 /// Lets a burst of writes finish, so that they share one marker and one planning of jobs.
@@ -43,16 +43,10 @@ impl CompactionThread {
         let stopping = Arc::new(AtomicBool::new(false));
         let (running, stopped) = crossbeam_channel::bounded(0);
         let (finishing, finished) = crossbeam_channel::bounded(0);
-        let mut state = Thread {
-            logs,
-            stopping: Arc::clone(&stopping),
-            stopped,
-            woken,
-            in_memory: JobQueue(QueueStore::Memory(BTreeMap::new())),
-        };
+        let flag = Arc::clone(&stopping);
         let spawned = thread::Builder::new().name("mnemolog-upkeep".into()).spawn(move || {
-            state.run();
-            drop(state);
+            Thread { logs: &logs, stopping: &flag, stopped: &stopped, woken: &woken }.run();
+            drop(logs);
             drop(finishing);
         });
         spawned
@@ -77,42 +71,61 @@ impl Drop for CompactionThread {
     }
 }
 
-struct Thread {
-    logs: Arc<Logs>,
-    stopping: Arc<AtomicBool>,
-    stopped: Receiver<()>,
-    woken: Receiver<()>,
-    /// Stands in where sled cannot be used. What it loses at exit, a later sweep finds.
-    in_memory: JobQueue,
+struct Thread<'a> {
+    logs: &'a Logs,
+    stopping: &'a Arc<AtomicBool>,
+    stopped: &'a Receiver<()>,
+    woken: &'a Receiver<()>,
 }
 
-impl Thread {
-    fn run(&mut self) {
-        let poll = self.logs.storage().location.poll;
+impl Thread<'_> {
+    /// Returns once it is told to stop, and its workers have finished the jobs in hand.
+    fn run(&self) {
+        let started = thread::scope(|scope| {
+            let mut workers = ModelWorkers::spawn(scope, self.logs, self.stopping)?;
+            #[cfg(feature = "s3")]
+            if self.logs.storage().location.bucket.is_some() {
+                super::workers::spawn(scope, "mnemolog-leases", || self.take_over_from_others())?;
+            }
+            self.schedule_runs(&mut workers);
+            Ok(())
+        });
+        if let Err(error) = started {
+            self.logs.storage().report_failure("upkeep", &error);
+        }
+    }
+
+    fn schedule_runs(&self, workers: &mut ModelWorkers) {
+        let storage = self.logs.storage();
+        // Stands in where sled cannot be used. What it loses at exit, a later sweep finds.
+        let mut in_memory = JobQueue(QueueStore::Memory(BTreeMap::new()));
         let mut next_run = Instant::now();
-        self.fetch_model();
         #[cfg(feature = "s3")]
         let mut leases = super::leases::LeaseScheduler::join();
         self.pause(DEBOUNCE);
         while !self.is_stopping() {
             #[cfg(feature = "s3")]
-            leases.take_turn_if_due(&self.logs, &self.stopping);
-            if Instant::now() >= next_run || self.is_marked() {
-                match self.run_once() {
+            leases.finish_erasures_if_due(self.logs);
+            if Instant::now() >= next_run || !workers.finished.is_empty() || self.is_marked() {
+                match self.run_once(workers, &mut in_memory) {
                     Ok(Some(rest)) => next_run = Instant::now() + rest,
                     Ok(None) => {}
                     Err(error) => {
-                        self.logs.storage().report_failure("upkeep", &error);
-                        self.pause(IDLE_LIMIT + poll);
+                        storage.report_failure("upkeep", &error);
+                        self.pause(IDLE_LIMIT + storage.location.poll);
                     }
                 }
             }
-            wait_for_work(&self.stopped, &self.woken, poll);
+            self.wait(&mut Wait::at_most(storage.location.poll), &never());
         }
     }
 
     /// Says how long it is until the next job, or `None` if another process is at work.
-    fn run_once(&mut self) -> Result<Option<Duration>> {
+    fn run_once(
+        &self,
+        workers: &mut ModelWorkers,
+        in_memory: &mut JobQueue,
+    ) -> Result<Option<Duration>> {
         let storage = self.logs.storage();
         let lock = match storage.backend().lock(Lock::Compactor, Duration::ZERO) {
             Err(wal::Error::Busy(_)) => return Ok(None),
@@ -122,16 +135,16 @@ impl Thread {
         let mut on_disk =
             storage.location.job_queue.as_deref().and_then(QueueStore::on_disk).map(JobQueue);
         let sweeps = on_disk.is_some();
-        let queue = on_disk.as_mut().unwrap_or(&mut self.in_memory);
-        let mut run = WorkerRun { logs: &self.logs, queue, stopping: &self.stopping };
+        let queue = on_disk.as_mut().unwrap_or(in_memory);
+        let mut run = WorkerRun { logs: self.logs, queue, workers, stopping: self.stopping };
         if sweeps {
             run.sweep()?;
         }
         let started = Instant::now();
         let mut last_work = started;
         let mut rest = Duration::ZERO;
-        while !self.stopping.load(Ordering::Relaxed) && started.elapsed() < LONGEST_RUN {
-            if run.round()? {
+        while !self.is_stopping() && started.elapsed() < LONGEST_RUN {
+            if run.round()? || run.workers.any_busy() {
                 last_work = Instant::now();
             }
             let wait = run.next()?.map(|(due, ..)| due - storage.config.log.clock.now());
@@ -139,34 +152,59 @@ impl Thread {
             if last_work.elapsed() >= IDLE_LIMIT {
                 break;
             }
-            wait_for_work(&self.stopped, &self.woken, rest.min(storage.location.poll));
+            self.feed_workers(&mut run, rest.min(storage.location.poll))?;
         }
         run.queue.0.flush()?;
         drop((on_disk, lock));
         if started.elapsed() >= LONGEST_RUN {
             // Long enough for every process that waits to have looked once.
             self.pause(storage.location.poll + DEBOUNCE);
+            return Ok(Some(Duration::ZERO));
         }
         Ok(Some(rest.min(IDLE_POLL)))
     }
 
-    /// Callers who do not wait for a download leave it to this thread, even if they only read.
-    fn fetch_model(&self) {
-        if !self.logs.storage().config.wait_for_model
-            && let Ok(Some(embedder)) = embed::embedder(self.logs.storage())
-            && !embedder.is_ready()
-            && let Err(error) = embedder.embed_query("ready")
-        {
-            self.logs.storage().report_failure("embed", &error.into());
+    /// Waits for the next round, and meanwhile gives each worker that finishes its next job.
+    fn feed_workers(&self, run: &mut WorkerRun<'_>, at_most: Duration) -> Result<()> {
+        let mut wait = Wait::at_most(at_most);
+        while let Some(finished) = self.wait(&mut wait, &run.workers.finished) {
+            run.record(finished)?;
+            run.do_due_jobs()?;
+        }
+        Ok(())
+    }
+
+    /// Returns a worker's result, or `None` when the wait is over.
+    fn wait(&self, wait: &mut Wait, finished: &Receiver<Finished>) -> Option<Finished> {
+        let not_woken_twice = never();
+        while let Some(left) = wait.until.checked_duration_since(Instant::now()) {
+            select! {
+                recv(self.stopped) -> _ => return None,
+                recv(finished) -> finished => return finished.ok(),
+                recv(if wait.was_woken { &not_woken_twice } else { self.woken }) -> _ => {
+                    *wait = Wait { was_woken: true, ..Wait::at_most(DEBOUNCE) };
+                }
+                default(left) => break,
+            }
+        }
+        // The round that follows takes in every write so far.
+        let _ = self.woken.try_recv();
+        None
+    }
+
+    /// Does the jobs that other workers on the bucket left undone. They may call a model, so this
+    /// has a thread of its own.
+    #[cfg(feature = "s3")]
+    fn take_over_from_others(&self) {
+        self.pause(DEBOUNCE);
+        while !self.is_stopping() {
+            self.pause(super::leases::take_short_turn(self.logs, self.stopping));
         }
     }
 
     fn is_marked(&self) -> bool {
-        self.logs
-            .storage()
-            .backend()
-            .markers(MarkerDir::Inbox)
-            .is_ok_and(|markers| !markers.is_empty())
+        let markers = self.logs.storage().backend().markers(MarkerDir::Inbox);
+        markers.is_ok_and(|markers| !markers.is_empty())
     }
 
     fn pause(&self, length: Duration) {
@@ -178,13 +216,14 @@ impl Thread {
     }
 }
 
-fn wait_for_work(stopped: &Receiver<()>, woken: &Receiver<()>, at_most: Duration) {
-    select! {
-        recv(stopped) -> _ => {}
-        recv(woken) -> _ => {
-            let _ = stopped.recv_timeout(DEBOUNCE);
-            let _ = woken.try_recv();
-        }
-        default(at_most) => {}
+/// A wait for new work. The first write during it moves its end to [`DEBOUNCE`] later.
+struct Wait {
+    until: Instant,
+    was_woken: bool,
+}
+
+impl Wait {
+    fn at_most(length: Duration) -> Self {
+        Self { until: Instant::now() + length, was_woken: false }
     }
 }

@@ -25,6 +25,10 @@ pub(crate) struct Config {
     pub path: PathBuf,
     pub embedder: Option<Arc<dyn Embedder>>,
     pub choice: EmbedderChoice,
+    /// Whether to use the embedder's quick, approximate vectors, if it has them.
+    pub approximate: bool,
+    /// Whether writes leave a slow embedder to the background.
+    pub defer_embedding: bool,
     pub wait_for_model: bool,
     pub chat: Option<Arc<dyn ChatModel>>,
     pub reranker: Option<Arc<dyn Reranker>>,
@@ -50,6 +54,8 @@ impl Default for Config {
             path: PathBuf::new(),
             embedder: default_embedder(),
             choice: EmbedderChoice::Default,
+            approximate: true,
+            defer_embedding: false,
             wait_for_model: true,
             chat: None,
             reranker: None,

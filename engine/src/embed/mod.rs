@@ -1,9 +1,10 @@
 //! Making vectors. A model may be slow or a caller's own, so nothing here runs under a lock.
 
 mod backfill;
+mod model;
 mod space;
 mod vectors;
 
 pub(crate) use backfill::{backfill, unembedded};
-pub(crate) use space::{check_embedder, embedder, init_space, space, space_for};
-pub(crate) use vectors::{TextVectors, for_events, for_query};
+pub(crate) use space::{check_embedder, init_space, space, space_for, usable_model};
+pub(crate) use vectors::{TextVectors, for_events, for_query, load_model, slows_writes};

@@ -1,8 +1,8 @@
 //! Which model the store's vectors come from, and whether this process has it.
 
 use mnemolog_events::limits;
-use mnemolog_inference::Embedder;
 
+use super::model::Model;
 use crate::base::{EmbedderChoice, Error, Result, Space};
 use crate::storage::Storage;
 
@@ -38,9 +38,9 @@ pub(crate) fn check_embedder(storage: &Storage) -> Result<()> {
 }
 
 /// This process's embedder, unless it has none or the store's is another.
-pub(crate) fn embedder(storage: &Storage) -> Result<Option<&dyn Embedder>> {
-    let Some(embedder) = storage.config.embedder.as_deref() else { return Ok(None) };
-    let own = Space::of(embedder);
+pub(crate) fn usable_model(storage: &Storage) -> Result<Option<Model<'_>>> {
+    let Some(model) = Model::of(&storage.config) else { return Ok(None) };
+    let own = model.space();
     let Some(settings) = storage.settings_unless_damaged()? else { return Ok(None) };
     match &settings.embedder {
         Some(space) if *space != own => {
@@ -50,7 +50,7 @@ pub(crate) fn embedder(storage: &Storage) -> Result<Option<&dyn Embedder>> {
             ));
             Ok(None)
         }
-        _ => Ok(Some(embedder)),
+        _ => Ok(Some(model)),
     }
 }
 

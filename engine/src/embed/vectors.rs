@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 
 use mnemolog_events::{Embedding, Event, limits};
-use mnemolog_index::embedding_texts;
-use mnemolog_inference::Embedder;
 
-use super::space::{embedder, init_space};
-use crate::base::{Error, Result, Space};
+use super::model::Model;
+use super::space::{init_space, usable_model};
+use crate::base::{Error, Result};
 use crate::partition::UserLog;
 use crate::storage::Storage;
 
@@ -35,8 +34,10 @@ impl TextVectors {
 /// had there are none, the user is told, and the compaction thread fills them in later.
 pub(crate) fn for_events(storage: &Storage, events: &[&Event]) -> Result<Vec<Option<Embedding>>> {
     storage.check_writable()?;
-    let embedded = match ready_embedder(storage)? {
-        Some(embedder) if !events.is_empty() => embed_with(storage, embedder, events),
+    let embedded = match ready_model(storage)? {
+        Some(model) if model.is_quick || !storage.config.defer_embedding => {
+            embed_with(storage, model, events)
+        }
         _ => return Ok(vec![None; events.len()]),
     };
     Ok(embedded.unwrap_or_else(|error| {
@@ -58,46 +59,41 @@ pub(crate) fn for_query(
         let Some(space) = &settings.embedder else { return Ok(None) };
         return space.check_width(vector).map(|()| Some((space.tag(), vector.to_vec())));
     }
-    let embedder = ready_embedder(storage)?.filter(|_| !text.trim().is_empty());
-    let Some(embedder) = embedder else { return Ok(None) };
-    let space = Space::of(embedder);
-    let vector = embedder.embed_query(text).map_err(Error::from).and_then(|vector| {
-        limits::check_vector(&vector)?;
-        space.check_width(&vector).map(|()| vector)
-    });
+    let model = ready_model(storage)?.filter(|_| !text.trim().is_empty());
+    let Some(model) = model else { return Ok(None) };
+    let (space, vector) = (model.space(), model.embed_query(text));
     if let Err(error) = &vector {
         storage.warn(format!("searching by words alone, since {} failed: {error}", space.name));
     }
     Ok(vector.ok().map(|vector| (space.tag(), vector)))
 }
 
-fn ready_embedder(storage: &Storage) -> Result<Option<&dyn Embedder>> {
-    Ok(embedder(storage)?.filter(|embedder| storage.config.wait_for_model || embedder.is_ready()))
+/// Has the model downloaded and loaded, if a call would otherwise have to wait for that.
+pub(crate) fn load_model(storage: &Storage) -> Result<()> {
+    match usable_model(storage) {
+        Ok(Some(model)) if !model.is_ready() => model.embed_query("ready").map(drop),
+        _ => Ok(()),
+    }
 }
 
+/// Whether a write waits for a model that takes much longer than the write itself.
+pub(crate) fn slows_writes(storage: &Storage) -> bool {
+    !storage.config.defer_embedding && Model::of(&storage.config).is_some_and(|it| !it.is_quick)
+}
+
+fn ready_model(storage: &Storage) -> Result<Option<Model<'_>>> {
+    Ok(usable_model(storage)?.filter(|model| storage.config.wait_for_model || model.is_ready()))
+}
+
+/// Embeds events that are about to be stored. If they are the store's first, that sets its space.
 pub(super) fn embed_with(
     storage: &Storage,
-    embedder: &dyn Embedder,
+    model: Model<'_>,
     events: &[&Event],
 ) -> Result<Vec<Option<Embedding>>> {
-    let _span = tracing::debug_span!("embed", memories = events.len()).entered();
-    let chunks: Vec<_> = events.iter().map(|event| embedding_texts(event)).collect();
-    let texts: Vec<&str> = chunks.iter().flatten().map(String::as_str).collect();
-    if texts.is_empty() {
-        return Ok(vec![None; events.len()]);
+    let embeddings = model.embed(events)?;
+    if embeddings.iter().any(Option::is_some) {
+        init_space(storage, model.space())?;
     }
-    let space = Space::of(embedder);
-    let vectors = embedder.embed(&texts)?;
-    if vectors.len() != texts.len() || vectors.iter().any(|it| it.len() != space.dimensions) {
-        let message = format!("{space} did not give one vector of that width for each text");
-        return Err(Error::unavailable(message));
-    }
-    let (tag, mut rest) = (space.tag(), vectors.as_slice());
-    let mut embeddings = Vec::with_capacity(events.len());
-    for count in chunks.iter().map(Vec::len) {
-        let own = rest.split_off(..count).filter(|own| !own.is_empty());
-        embeddings.push(own.map(|own| Embedding::new(&tag, own)).transpose()?);
-    }
-    init_space(storage, space)?;
     Ok(embeddings)
 }

@@ -84,7 +84,10 @@ fn prepare(user: &UserLog<'_>, episodes: Vec<Episode>) -> Result<Vec<PreparedEpi
         return Ok(batch);
     }
     let lookup_costs_more = storage.location.is_remote && unembedded.len() == 1;
-    if !lookup_costs_more && unembedded.iter().any(|prepared| prepared.key().is_some()) {
+    if embed::slows_writes(storage)
+        && !lookup_costs_more
+        && unembedded.iter().any(|prepared| prepared.key().is_some())
+    {
         // Sending a conversation again should not cost a model's time again.
         let known: Vec<bool> = user.read(|reader| {
             let is_known = |key| reader.view.by_key(key).is_some();

@@ -16,7 +16,7 @@ use crate::partition::{Logs, Stored, UserLog, UserRef};
 
 /// How many bytes of episodes are buffered, to share a commit. It keeps a frame well under a segment's size.
 const BATCH_BYTES: usize = 1 << 20;
-/// With a model to wait for, smaller batches show progress and lose less to an interruption.
+/// With a slow model, smaller batches show progress and lose less to an interruption.
 const EMBEDDED_BATCH: usize = 256;
 
 /// How an import went.
@@ -173,12 +173,13 @@ impl Import {
     }
 
     fn buffer(&mut self, user: &UserLog<'_>, episode: Episode, old_id: Option<Id>) -> Result<()> {
-        let vector_bytes = episode.vector.as_ref().map_or(0, |vector| vector.len() * 2);
+        let made = user.storage().config.embedder.as_ref().map_or(0, |it| it.dimensions());
+        let vector_bytes = 2 * episode.vector.as_ref().map_or(made, Vec::len);
         self.waiting_bytes += 128 + episode.content().len() + vector_bytes;
         if !episode.labels.metadata.is_empty() {
             self.waiting_bytes += limits::json_len(&episode.labels.metadata);
         }
-        if episode.vector.is_none() && user.storage().config.embedder.is_some() {
+        if episode.vector.is_none() && embed::slows_writes(user.storage()) {
             self.waiting_for_model += 1 + episode.text.len() / 1024;
         }
         self.waiting.entry(user.id().into()).or_default().push((episode, old_id));

@@ -1,6 +1,7 @@
 //! An open store, below the level of users' views: its back end, clock and locks, its settings,
 //! and its ledger of erasures.
 
+mod callers;
 mod journal;
 #[cfg(feature = "encryption")]
 pub(crate) mod keys;
@@ -16,6 +17,7 @@ use mnemolog_wal::{Backend, Guard, Head, Lock, MarkerDir, PartitionId};
 use parking_lot::Mutex;
 
 use crate::base::{Config, Error, ErrorKind, Result};
+use callers::Callers;
 use location::Location;
 pub use settings::Failure;
 use settings::SettingsLog;
@@ -26,6 +28,7 @@ const REMEMBERED_WARNINGS: usize = 256;
 pub(crate) struct Storage {
     pub config: Config,
     pub location: Location,
+    pub callers: Callers,
     settings: SettingsLog,
     wake: Sender<()>,
     warned: Mutex<HashSet<String>>,
@@ -35,6 +38,7 @@ impl Storage {
     pub fn open(config: Config, wake: Sender<()>) -> Result<Self> {
         Ok(Self {
             location: location::open(&config)?,
+            callers: Callers::new(),
             settings: SettingsLog::default(),
             wake,
             warned: Mutex::default(),

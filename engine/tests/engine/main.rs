@@ -27,4 +27,5 @@ mod reminders;
 mod rules;
 mod upkeep;
 mod vectors;
+mod workers;
 mod world;

@@ -34,6 +34,7 @@ pub(super) fn run(
             return Ok(Next::Idle);
         }
         turns.sort_by_key(|turn| turn.at);
+        user.storage().callers.give_way(slice);
         *total += batch(user, policy, &turns)?;
         if slice.is_over() {
             return Ok(Next::Soon);

@@ -58,11 +58,22 @@ pub(crate) fn built_in(user: &UserLog<'_>, slice: &TimeSlice) -> Result<Next> {
     }
 }
 
+/// Whether [`built_in`] has episodes to read, or a retention period to watch.
+pub(crate) fn has_built_in_work(reader: &Reader<'_>) -> Result<bool> {
+    let policy = &reader.storage.settings()?.policy;
+    let has_unread = || policy.built_in && !queue::waiting(reader, Stage::BuiltIn).is_empty();
+    Ok(policy.automatic && (policy.retention_days.is_some() || has_unread()))
+}
+
 /// The job of a process that has a chat model.
 pub(crate) fn with_chat(user: &UserLog<'_>, slice: &TimeSlice) -> Result<Next> {
     let policy = user.storage().policy()?;
     let model = user.storage().config.chat.as_deref().filter(|_| policy.automatic);
     let Some(model) = model else { return Ok(Next::Idle) };
+    // The model judges turns against the facts, so the rules' facts must be there first.
+    if built_in::run(user, &policy, slice, &mut Consolidation::default())? != Next::Idle {
+        return Ok(Next::Soon);
+    }
     let mut pass = Pass::run(user, model, &policy, slice, false)?;
     let retained = retention::run(user, &policy, slice, &mut pass.done)?;
     pass.failure.map_or(Ok(pass.next.sooner(retained)), Err)

@@ -1,0 +1,61 @@
+//! This process's embedder, called in its quick way if it has one, with its replies checked.
+
+use mnemolog_events::{Embedding, Event, limits};
+use mnemolog_index::{approximate_texts, embedding_texts};
+use mnemolog_inference::Embedder;
+
+use crate::base::{Config, Error, Result, Space};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Model<'a> {
+    embedder: &'a dyn Embedder,
+    /// Whether it gives approximate vectors, which cost less than reading the log does.
+    pub is_quick: bool,
+}
+
+impl<'a> Model<'a> {
+    pub fn of(config: &'a Config) -> Option<Self> {
+        let embedder = config.embedder.as_deref()?;
+        Some(Self { embedder, is_quick: config.approximate && embedder.approximate(&[]).is_some() })
+    }
+
+    pub(super) fn space(self) -> Space {
+        Space::of(self.embedder)
+    }
+
+    pub(super) fn is_ready(self) -> bool {
+        self.embedder.is_ready()
+    }
+
+    pub(super) fn embed_query(self, text: &str) -> Result<Vec<f32>> {
+        let quick = self.is_quick.then(|| self.embedder.approximate_query(text)).flatten();
+        let vector = quick.unwrap_or_else(|| self.embedder.embed_query(text))?;
+        limits::check_vector(&vector)?;
+        self.space().check_width(&vector).map(|()| vector)
+    }
+
+    /// The vectors of each event. One that recall cannot find has none.
+    pub(super) fn embed(self, events: &[&Event]) -> Result<Vec<Option<Embedding>>> {
+        let _span = tracing::debug_span!("embed", memories = events.len()).entered();
+        let texts_of = if self.is_quick { approximate_texts } else { embedding_texts };
+        let chunks: Vec<_> = events.iter().map(|event| texts_of(event)).collect();
+        let texts: Vec<&str> = chunks.iter().flatten().map(String::as_str).collect();
+        if texts.is_empty() {
+            return Ok(vec![None; events.len()]);
+        }
+        let space = self.space();
+        let quick = self.is_quick.then(|| self.embedder.approximate(&texts)).flatten();
+        let vectors = quick.unwrap_or_else(|| self.embedder.embed(&texts))?;
+        if vectors.len() != texts.len() || vectors.iter().any(|it| it.len() != space.dimensions) {
+            let message = format!("{space} did not give one vector of that width for each text");
+            return Err(Error::unavailable(message));
+        }
+        let (tag, mut rest) = (space.tag(), vectors.as_slice());
+        let mut embeddings = Vec::with_capacity(events.len());
+        for count in chunks.iter().map(Vec::len) {
+            let own = rest.split_off(..count).filter(|own| !own.is_empty());
+            embeddings.push(own.map(|own| Embedding::new(&tag, own)).transpose()?);
+        }
+        Ok(embeddings)
+    }
+}
