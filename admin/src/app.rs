@@ -108,10 +108,10 @@ impl App {
 
 /// Does what the compaction thread would, after a write that has already succeeded.
 pub fn tidy_up(users: &[Session]) {
-    let bar = progress::spinner("Consolidating");
-    for user in users {
-        // The store has warned of any failure, and a later command tries the job again.
-        let _ = user.call(Upkeep {});
-    }
-    bar.finish_and_clear();
+    progress::of_backlog("Consolidating", users, || {
+        for user in users {
+            // The store has warned of any failure, and a later command tries the job again.
+            let _ = user.call(Upkeep {});
+        }
+    });
 }

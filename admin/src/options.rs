@@ -28,7 +28,7 @@ pub struct Options {
     /// Print one JSON object a line
     #[arg(long, global = true)]
     pub json: bool,
-    /// `none` to search by words alone, `minilm`, a model's folder, or a model at --embedder-url
+    /// `none` to search by words alone, `minilm`, `transformer` for minilm without its token table, a model's folder, or a model at --embedder-url
     #[arg(long, global = true, env = "MNEMOLOG_EMBEDDER", value_name = "MODEL")]
     pub embedder: Option<String>,
     /// Change no byte of the store, which may be in a read-only folder
@@ -123,6 +123,9 @@ impl Options {
         Ok(match (self.embedder.as_deref(), &self.embedder_url, self.embedder_width) {
             (Some("none"), ..) => builder.no_embedder(),
             (Some("minilm"), ..) => on_mismatch.apply(builder, minilm()),
+            (Some("transformer"), ..) => {
+                on_mismatch.apply(builder, minilm()).approximate_vectors(false)
+            }
             (None, None, _) => builder.default_embedder(minilm()),
             (Some(model), Some(url), Some(width)) => {
                 let endpoint = endpoint(url, "MNEMOLOG_EMBEDDER_KEY");
@@ -130,7 +133,7 @@ impl Options {
             }
             (Some(folder), None, _) => {
                 let model = LocalEmbedder::from_folder(folder).map_err(|error| {
-                    Failure::wrong_input(error).advise("an embedder is `none`, `minilm`, a model's folder, or a model at --embedder-url")
+                    Failure::wrong_input(error).advise("an embedder is `none`, `minilm`, `transformer`, a model's folder, or a model at --embedder-url")
                 })?;
                 on_mismatch.apply(builder, model)
             }

@@ -48,6 +48,10 @@ class Store:
         embedder: One of `mnemolog.models`, a function from texts to vectors, or a LangChain
             embedder. `None` loads no model: recall goes by words and by supplied vectors.
         switch_embedder: Makes `embedder` the store's model, whatever that was.
+        approximate_vectors: Whether the built-in embedder uses its token table, which takes
+            microseconds. With `False`, every write and query runs its transformer.
+        defer_embedding: Lets writes return without calling any other embedder. Words find them
+            at once, and meaning does once the compaction thread has made their vectors.
         chat_model: Also consolidates with this.
         reranker: Lets `recall` rerank its best hits.
         token_counter: Measures a context's budget.
@@ -69,6 +73,8 @@ class Store:
         *,
         embedder: models.AnyEmbedder | Literal["default"] | None = "default",
         switch_embedder: bool = False,
+        approximate_vectors: bool = True,
+        defer_embedding: bool = False,
         chat_model: models.AnyChatModel | None = None,
         reranker: models.AnyReranker | None = None,
         token_counter: models.TokenCounter = "o200k_base",
@@ -93,6 +99,8 @@ class Store:
             "read_only": read_only,
             "create": create,
             "wait_for_model": wait_for_model,
+            "approximate_vectors": approximate_vectors,
+            "defer_embedding": defer_embedding,
             "cache_bytes": cache_bytes,
             "lock_timeout": lock_timeout,
             "on_warning": on_warning or _warn,

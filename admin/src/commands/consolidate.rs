@@ -23,13 +23,14 @@ pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result {
     let session = app.user_or_store(app.store_to_read()?)?;
-    let spinner = progress::spinner("Consolidating");
-    let done = session.call(Consolidate {})?;
-    // Upkeep would at once ask the chat model again what it has just failed on.
-    if done.failed == 0 {
-        session.call(Upkeep {})?;
-    }
-    drop(spinner);
+    let done = progress::of_backlog("Consolidating", std::slice::from_ref(&session), || {
+        let done = session.call(Consolidate {})?;
+        // Upkeep would at once ask the chat model again what it has just failed on.
+        if done.failed == 0 {
+            session.call(Upkeep {})?;
+        }
+        Ok::<_, Failure>(done)
+    })?;
     app.out.one(&done, in_words)?;
     match done.failed {
         0 => Ok(()),

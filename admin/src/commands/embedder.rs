@@ -40,8 +40,9 @@ pub fn run(args: Args, app: &App) -> Result {
             options.embedder = Some(model);
             let store =
                 app.session(options.builder(OnMismatch::Switch)?.open(options.store_path()?)?);
-            let _spinner = progress::spinner("Embedding");
-            store.call(Upkeep {})?;
+            progress::of_backlog("Embedding", std::slice::from_ref(&store), || {
+                store.call(Upkeep {})
+            })?;
             store
         }
     };

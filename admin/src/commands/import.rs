@@ -44,6 +44,10 @@ pub struct Args {
     /// Give every memory to this user, whoever the files name
     #[arg(long, value_name = "ID")]
     into: Option<String>,
+    /// Return once everything is stored and searchable, and leave learning facts to `consolidate`
+    /// or a compaction thread
+    #[arg(long)]
+    defer: bool,
     /// Check the files and count their records, and store nothing
     #[arg(long)]
     dry_run: bool,
@@ -101,7 +105,9 @@ pub fn run(args: Args, app: &App) -> Result {
         [only] => format!(" for {}", only.user()?.id()),
         _ => format!(" for {}", count(users.len() as u64, "user")),
     };
-    tidy_up(&users);
+    if !args.defer {
+        tidy_up(&users);
+    }
     app.out.one(&totals, |totals| {
         let known = (totals.duplicates > 0)
             .then(|| format!("; {} already there", count(totals.duplicates, "memory")));

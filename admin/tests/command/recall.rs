@@ -72,3 +72,21 @@ fn eval_says_when_its_questions_cannot_be_right() {
     shell.write("typo.jsonl", r#"{"query": "bees", "evidence": ["beez"]}"#);
     assert!(shell.run("eval typo.jsonl").err.contains("no memory"));
 }
+
+#[test]
+fn a_deferred_import_is_found_by_meaning_at_once_and_learned_from_later() {
+    let shell = Shell::with_model();
+    let turns = ["The puppy chewed the sofa", "Quarterly taxes are due", "I live in Oslo"];
+    shell.write("chat.jsonl", turns.map(|text| format!("{{\"text\": \"{text}\"}}\n")).concat());
+
+    shell.ok("import chat.jsonl --defer");
+
+    assert_eq!(shell.column("recall dog", "text")[0], turns[0]);
+    assert_eq!(shell.column("recall dog --embedder transformer", "text")[0], turns[0]);
+    let pending = &shell.one("stats")["pending"];
+    assert_eq!((&pending["embed"], &pending["consolidate"]), (&0.into(), &3.into()));
+    assert!(shell.json("fact list").is_empty());
+
+    shell.ok("consolidate");
+    assert_eq!(shell.column("fact list", "value"), ["Oslo"]);
+}

@@ -114,3 +114,64 @@ fn a_callers_vectors_are_searched_and_must_keep_their_width() {
     let too_narrow = ana.recall(Query::new("up").vector([1.0]));
     assert_eq!(too_narrow.unwrap_err().kind(), ErrorKind::Invalid);
 }
+
+/// The built-in model, with a count of the calls that run its transformer.
+#[derive(Default)]
+struct Watched(AtomicUsize);
+
+impl Embedder for Watched {
+    fn name(&self) -> &str {
+        "all-MiniLM-L6-v2"
+    }
+
+    fn dimensions(&self) -> usize {
+        384
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
+        self.0.fetch_add(1, Ordering::SeqCst);
+        minilm().embed(texts)
+    }
+
+    fn approximate(&self, texts: &[&str]) -> Option<Result<Vec<Vec<f32>>, ModelError>> {
+        minilm().approximate(texts)
+    }
+
+    fn approximate_query(&self, text: &str) -> Option<Result<Vec<f32>, ModelError>> {
+        minilm().approximate_query(text)
+    }
+}
+
+#[test]
+fn by_default_no_call_runs_the_transformer_and_a_write_is_found_by_meaning_at_once() {
+    let model = Arc::new(Watched::default());
+    let world = World::with(quiet().embedder(Arc::clone(&model)));
+    let ana = world.user("ana");
+
+    ana.remember_all(TURNS).unwrap();
+    assert_eq!(recalled(&ana, "dog")[0], TURNS[0]);
+    ana.remember("I live in Oslo").unwrap();
+    ana.upkeep().unwrap();
+
+    assert!(ana.fact("city").unwrap().is_some() && ana.stats().unwrap().pending.is_empty());
+    assert_eq!(model.0.load(Ordering::SeqCst), 0);
+}
+
+#[test]
+fn the_tables_vectors_and_the_transformers_find_each_other_in_one_store() {
+    let model = Arc::new(Watched::default());
+    let world = World::with(quiet().embedder(Arc::clone(&model)).approximate_vectors(false));
+    let by_transformer = world.user("ana");
+    let by_table = world.open(quiet().embedder(minilm())).user("ana").unwrap();
+
+    by_transformer.remember(TURNS[0]).unwrap();
+    by_table.remember(TURNS[1]).unwrap();
+
+    assert_eq!(model.0.load(Ordering::SeqCst), 1);
+    for ana in [by_table, by_transformer] {
+        assert_eq!(recalled(&ana, "dog")[0], TURNS[0]);
+        assert_eq!(recalled(&ana, "income filing deadline")[0], TURNS[1]);
+        assert_eq!(ana.stats().unwrap().pending.embed, 0);
+    }
+    assert_eq!(model.0.load(Ordering::SeqCst), 3);
+}
