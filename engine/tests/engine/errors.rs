@@ -4,14 +4,15 @@ use std::{fs, io, iter};
 use mnemolog::models::ModelError;
 use mnemolog::{Error, ErrorKind, Invalid};
 
-use crate::world::{World, quiet};
+use crate::world::World;
 
 #[test]
 fn a_failure_of_the_file_system_keeps_its_cause() {
     let world = World::new();
-    fs::write(world.beside("file"), "").unwrap();
+    fs::remove_dir(world.path().join("inbox")).unwrap();
+    fs::write(world.path().join("inbox"), "not a folder").unwrap();
 
-    let error = quiet().open(world.beside("file").join("store")).unwrap_err();
+    let error = world.user("ana").remember("walnuts").unwrap_err();
 
     let mut causes = iter::successors(error.source(), |&cause| cause.source());
     assert!(causes.any(|cause| cause.is::<io::Error>()), "{error:?}");
