@@ -35,12 +35,16 @@ pub trait Embedder: Send + Sync {
         None
     }
 
-    /// False if a call would first have to wait for something slow, such as a download. If the
-    /// model has a quick way, this speaks of that way alone.
+    /// False if a call would first have to wait for something slow, such as a download.
     ///
     /// A caller that can do without vectors for now checks this, and leaves the wait to another thread.
     fn is_ready(&self) -> bool {
         true
+    }
+
+    /// Like [`is_ready`](Self::is_ready), for the quick vectors, which may need less.
+    fn is_ready_to_approximate(&self) -> bool {
+        self.is_ready()
     }
 }
 
@@ -131,6 +135,10 @@ impl<T: Embedder + ?Sized> Embedder for Arc<T> {
 
     fn is_ready(&self) -> bool {
         (**self).is_ready()
+    }
+
+    fn is_ready_to_approximate(&self) -> bool {
+        (**self).is_ready_to_approximate()
     }
 }
 

@@ -24,7 +24,11 @@ impl<'a> Model<'a> {
     }
 
     pub(super) fn is_ready(self) -> bool {
-        self.embedder.is_ready()
+        if self.is_quick {
+            self.embedder.is_ready_to_approximate()
+        } else {
+            self.embedder.is_ready()
+        }
     }
 
     pub(super) fn embed_query(self, text: &str) -> Result<Vec<f32>> {

@@ -150,6 +150,13 @@ impl Embedder for LocalEmbedder {
 
     fn is_ready(&self) -> bool {
         match &self.source {
+            Source::BuiltIn(minilm) => minilm.has_transformer(),
+            Source::Folder { .. } => true,
+        }
+    }
+
+    fn is_ready_to_approximate(&self) -> bool {
+        match &self.source {
             Source::BuiltIn(minilm) => minilm.has_vocabulary(),
             Source::Folder { .. } => true,
         }

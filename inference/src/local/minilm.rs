@@ -63,7 +63,12 @@ impl MiniLm {
 
     /// Whether [`vocabulary`](Self::vocabulary) needs no download.
     pub fn has_vocabulary(&self) -> bool {
-        VOCABULARY.value.get().is_some() || self.vocabulary.hub.is_cached()
+        self.vocabulary.needs_no_download()
+    }
+
+    /// Whether [`transformer`](Self::transformer) needs no download.
+    pub fn has_transformer(&self) -> bool {
+        self.transformer.needs_no_download()
     }
 
     pub fn vocabulary(&self, progress: &Progress) -> Result<&'static WordPiece, ModelError> {
@@ -99,6 +104,10 @@ impl<T> Part<T> {
             files,
         });
         Self { hub, loaded, failure: Mutex::new(None) }
+    }
+
+    fn needs_no_download(&self) -> bool {
+        self.loaded.value.get().is_some() || self.hub.is_cached()
     }
 
     fn get(

@@ -20,7 +20,11 @@ fn child() {
     let last = Arc::clone(&progress);
     let embedder = LocalEmbedder::minilm()
         .on_progress(move |done, total| *last.lock().unwrap() = (done, total));
-    println!("ready before: {}", embedder.is_ready());
+    let is_ready = || match task.as_str() {
+        "approximate" => embedder.is_ready_to_approximate(),
+        _ => embedder.is_ready(),
+    };
+    println!("ready before: {}", is_ready());
     assert_eq!(embedder.approximate(&[]), Some(Ok(Vec::new())));
     for _ in 0..2 {
         let vector = match task.as_str() {
@@ -32,7 +36,8 @@ fn child() {
             Err(error) => println!("error: {error}"),
         }
     }
-    println!("ready after: {}, progress: {:?}", embedder.is_ready(), progress.lock().unwrap());
+    println!("transformer ready: {}", embedder.is_ready());
+    println!("ready after: {}, progress: {:?}", is_ready(), progress.lock().unwrap());
     if task == "fork" {
         #[cfg(unix)]
         embed_in_a_fork(&embedder);
@@ -131,6 +136,7 @@ fn the_table_downloads_only_the_vocabulary_and_repairs_it_if_it_is_damaged() {
 
     assert!(out.contains("ready before: false") && out.contains("width: 384"), "{out}");
     assert!(out.contains("ready after: true, progress: (711661, 711661)"), "{out}");
+    assert!(out.contains("transformer ready: false"), "{out}");
     let out = run(true);
     assert!(out.contains("ready before: true") && out.contains("width: 384"), "{out}");
     assert_eq!(mirror.requests().len(), 1);
