@@ -35,6 +35,9 @@ class Memory:
     """
 
     def __init__(self, store: Store | Path | None = None, **options: Any) -> None:
+        if not isinstance(store, Store):
+            # Programs compare scores with thresholds, which they chose for the model's cosines.
+            options.setdefault("approximate_vectors", False)
         self.store = opened(store, options)
         self._owns_store = self.store is not store
 
