@@ -10,7 +10,7 @@ pub(crate) mod subscription;
 mod thread;
 mod workers;
 
-use crate::base::{Result, TimeSlice, unless_gone};
+use crate::base::{Result, unless_gone};
 use crate::ops::erasure;
 use crate::partition::{Logs, UserLog};
 pub(crate) use thread::CompactionThread;
@@ -30,6 +30,6 @@ pub(crate) fn upkeep_all(logs: &Logs) -> Result<()> {
         Ok(())
     })?;
     #[cfg(feature = "s3")]
-    leases::take_turn(logs, &TimeSlice::WHOLE)?;
+    leases::take_turn(logs, &crate::base::TimeSlice::WHOLE)?;
     outcome
 }
