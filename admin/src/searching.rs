@@ -55,7 +55,7 @@ pub struct SearchOptions {
     /// Search this shared space too, which is another user's id; may be repeated
     #[arg(long, value_name = "SPACE", value_parser = arguments::name)]
     shared: Vec<String>,
-    /// Leave out hits whose relevance is below this, from 0 to 1; try 0.3
+    /// Leave out hits whose relevance is below this, from 0 to 1; try 0.2
     #[arg(long, value_name = "X")]
     floor: Option<f32>,
     /// How to rank

@@ -45,6 +45,8 @@ pub struct Session {
     effects: &'static [Effect],
     /// Whether consolidation asks a chat model, and so is too slow to wait for.
     pub has_chat_model: bool,
+    /// Whether vectors come from the built-in token table, whose cosines are lower than a model's.
+    pub uses_token_table: bool,
 }
 
 impl Session {
@@ -59,6 +61,7 @@ impl Session {
             ceiling: Trust::Operator,
             effects: &[Effect::Reads, Effect::Writes, Effect::Erases, Effect::Administers],
             has_chat_model: false,
+            uses_token_table: false,
         }
     }
 

@@ -115,7 +115,7 @@ class RecallOptions(Filters, total=False):
     """How to search."""
 
     floor: float | None
-    """Leaves out hits whose relevance is below this. With the built-in embedder, try 0.3."""
+    """Leaves out hits whose relevance is below this. With the built-in embedder, try 0.2."""
     shared: str | Iterable[str] | None
     """Other users to search too, such as a team's."""
     ranking: Literal["default", "balanced", "vectors_only"]

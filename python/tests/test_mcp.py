@@ -82,6 +82,13 @@ async def test_a_correction_reaches_the_next_conversation_in_that_project_alone(
     assert not any_file_contains(os.environ["MNEMOLOG_STORE"], "pnpm")
 
 
+async def test_with_the_token_table_recall_finds_a_paraphrase_and_nothing_unrelated():
+    shell("mnemolog --embedder minilm remember 'Pizza is the best'")
+    async with connect(embedder=("--embedder", "minilm")) as memory:
+        assert await memory.recalled("favourite food") == ["Pizza is the best"]
+        assert await memory.recalled("tax deadline") == []
+
+
 async def test_the_model_reaches_no_other_user_and_no_operators_powers():
     [theirs] = command("--user bo remember 'the locker code is QX71'")
     [rule] = command("rule set tone 'Answer briefly'")

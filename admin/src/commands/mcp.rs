@@ -48,6 +48,7 @@ pub fn run(args: Args, app: &App) -> Result {
         .trusted_up_to(args.trust)
         .allowing(&[Effect::Reads, Effect::Writes, Effect::Erases]);
     session.has_chat_model = app.options.chat_model.is_some();
+    session.uses_token_table = matches!(app.options.embedder.as_deref(), None | Some("minilm"));
     let served = mcp::serve(session, path.to_string_lossy().into());
     let _ = store.close(CLOSE_DEADLINE);
     served

@@ -16,7 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   mnemolog recall \"which package manager?\" -k 3 --explain
   mnemolog recall deploys --since 2026-04-01 --where repo=shop
-  mnemolog recall \"how do we release?\" --shared team:platform --floor 0.3
+  mnemolog recall \"how do we release?\" --shared team:platform --floor 0.2
   mnemolog recall --batch questions.jsonl --kind episode --json";
 
 /// Find the memories that best answer a query

@@ -13,6 +13,8 @@ use super::tool::{MOST_RESULTS, ids, time, written_with};
 
 /// Below this relevance a hit is more likely to mislead than to help.
 const FLOOR: f32 = 0.3;
+/// The token table gives a short text and its paraphrase about two thirds of the model's cosine.
+const TABLE_FLOOR: f32 = 0.2;
 
 /// Get what you should know before answering: the approved rules, the user's profile, due
 /// reminders, pinned notes, and the memories that bear on the query. Call it first in every
@@ -79,7 +81,7 @@ impl Call for Recall {
         let recall = calls::Recall {
             query: self.query,
             limit: Some(self.limit.unwrap_or(8).min(MOST_RESULTS)),
-            floor: Some(FLOOR),
+            floor: Some(if session.uses_token_table { TABLE_FLOOR } else { FLOOR }),
             filters: Filters {
                 kind: Vec::from_iter(kind),
                 since: time("since", self.since)?,

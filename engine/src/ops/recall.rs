@@ -64,7 +64,8 @@ impl Query {
     }
 
     /// Leaves out hits whose [relevance](Hit::relevance) is below this, so that a question about
-    /// nothing stored finds nothing. With the built-in embedder, 0.3 is a good start.
+    /// nothing stored finds nothing. With the built-in embedder, 0.2 is a good start, or 0.3
+    /// with its transformer.
     pub fn floor(mut self, relevance: f32) -> Self {
         self.ranking.floor = relevance;
         self
