@@ -4,6 +4,7 @@
 //! numbers and verdicts. So erasing a fact never has to take other facts with it. Everything is
 //! shown by number, as JSON, so a model can cite nothing else and no turn can pose as the prompt.
 
+use mnemolog_context::without_prompt;
 use mnemolog_events::{Id, Proposal, Role, Seq, Timestamp, Trust};
 use mnemolog_inference::{ChatModel, ChatRequest, ModelError};
 use serde::Deserialize;
@@ -69,8 +70,8 @@ fn turn_text(turn: &Turn) -> String {
     match turn.episode.role.unwrap_or_default() {
         // A system prompt says nothing of the user, however often it comes.
         Role::System => String::new(),
-        Role::User => shortened(&turn.episode.content(), USER_TURN_BYTES),
-        _ => shortened(&turn.episode.content(), OTHER_TURN_BYTES),
+        Role::User => shortened(&without_prompt(&turn.episode.content()), USER_TURN_BYTES),
+        _ => shortened(&without_prompt(&turn.episode.content()), OTHER_TURN_BYTES),
     }
 }
 

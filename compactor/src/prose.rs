@@ -21,6 +21,14 @@ pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     .filter(|sentence| !sentence.is_empty())
 }
 
+/// The sentences in the last few lines of a text, where a question to the reader would be.
+pub(crate) fn closing_sentences(text: &str) -> impl Iterator<Item = &str> {
+    const CLOSING_BYTES: usize = 400;
+    let start = text.ceil_char_boundary(text.len().saturating_sub(CLOSING_BYTES));
+    // The first may have lost its beginning.
+    sentences(&text[start..]).skip(usize::from(start > 0))
+}
+
 fn first_sentence_len(text: &str) -> usize {
     for (place, mark) in text.char_indices() {
         let end = place + mark.len_utf8();

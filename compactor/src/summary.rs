@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use mnemolog_context::without_prompt;
 use mnemolog_events::{Memory, Role};
 
 use crate::prose::{sentences, without_code};
@@ -79,7 +80,9 @@ fn candidates(episodes: &[Memory], max_bytes: usize) -> Vec<Candidate> {
             _ => 1.0,
         };
         let longest = SENTENCE_BYTES.min(max_bytes.saturating_sub(speaker(episode).len() + 3));
-        for sentence in sentences(&without_code(&episode.text)).take(SENTENCES_PER_TURN) {
+        for sentence in
+            sentences(&without_code(&without_prompt(&episode.text))).take(SENTENCES_PER_TURN)
+        {
             let text = shortened(sentence, longest);
             let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
             let words =

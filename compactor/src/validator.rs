@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use mnemolog_context::without_prompt;
 use mnemolog_events::{Fact, Id, Invalid, Proposal, Role, Seq, Timestamp, Trust, Writer, limits};
 use mnemolog_index::tables::fold_name;
 use mnemolog_index::words;
@@ -90,13 +91,22 @@ pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid
 /// The trust of the weakest source, and at most the user's. If the value's words are not in the
 /// sources, it may come from any turn of the batch, so the weakest of those counts.
 fn trust(proposal: &Proposal, sources: &[&Turn], shown: &Shown<'_>) -> Trust {
-    let said: HashSet<String> =
-        sources.iter().flat_map(|it| words(&it.episode.content())).collect();
-    let grounded = words(&proposal.value).iter().all(|word| said.contains(word));
+    let grounded = has_words(sources.iter().map(|it| own_text(it)), &proposal.value);
     let possible_origins =
         shown.turns.iter().filter(|it| !grounded && it.episode.role != Some(Role::System));
     let trusts = sources.iter().copied().chain(possible_origins).map(|turn| turn.episode.trust());
     trusts.fold(Trust::User, Ord::min)
+}
+
+/// A turn's text, without any prompt of ours that was copied into it.
+fn own_text(turn: &Turn) -> String {
+    without_prompt(&turn.episode.content()).into_owned()
+}
+
+/// Whether every word of a value is in one of these texts.
+fn has_words(texts: impl IntoIterator<Item = impl AsRef<str>>, value: &str) -> bool {
+    let said: HashSet<String> = texts.into_iter().flat_map(|it| words(it.as_ref())).collect();
+    words(value).iter().all(|word| said.contains(word))
 }
 
 fn claim(
@@ -107,6 +117,11 @@ fn claim(
 ) -> Result<Claim, Invalid> {
     limits::check_size("value", proposal.value.len(), PROPOSED_BYTES)?;
     limits::check_size("text", proposal.text.len(), PROPOSED_BYTES)?;
+    if has_words(sources.iter().map(|it| it.episode.content()), &proposal.value)
+        && !has_words(sources.iter().map(|it| own_text(it)), &proposal.value)
+    {
+        return Err(Invalid::new("its value is only in a prompt that its source repeats"));
+    }
     let is_a_name =
         |name: &&str| !matches!(fold_name(name).as_str(), "" | "user" | "the user" | "i" | "me");
     let speaker = sources.iter().find(|it| it.episode.role.unwrap_or_default() == Role::User);

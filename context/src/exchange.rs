@@ -6,7 +6,7 @@ use std::ops::Range;
 use mnemolog_events::{Memory, Role, ToolCall, Trust};
 
 use crate::excerpt::Excerpt;
-use crate::{Message, line};
+use crate::{Message, line, without_prompt};
 
 /// Splits a session's turns into ranges that keep each tool call with its result. Most are one
 /// turn.
@@ -95,6 +95,6 @@ fn with_own_role(role: Role, turn: &Memory, excerpt: Excerpt) -> Message {
     Message {
         tool_calls: if role == Role::Assistant { calls(turn).to_vec() } else { Vec::new() },
         tool_call_id: answered_call(turn).filter(|_| role == Role::Tool).map(str::to_owned),
-        ..Message::new(role, excerpt.apply(&turn.text))
+        ..Message::new(role, excerpt.apply(&without_prompt(&turn.text)))
     }
 }

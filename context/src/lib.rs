@@ -4,6 +4,7 @@
 
 mod block;
 mod counter;
+mod echo;
 mod excerpt;
 mod exchange;
 mod line;
@@ -14,6 +15,7 @@ mod section;
 mod window;
 
 pub use counter::Counter;
+pub use echo::without_prompt;
 pub use exchange::exchanges;
 pub use packer::{Found, Packer};
 pub use prompt::{LeftOut, Message, Prompt};

@@ -8,7 +8,7 @@ use jiff::tz::Offset;
 use mnemolog_events::{Detail, EpisodeDetail, FactStatus, Memory, Role, Trust};
 
 use crate::excerpt::Excerpt;
-use crate::quote;
+use crate::{quote, without_prompt};
 
 /// A rule, with a procedure's steps. It is never shortened: half a rule may say the opposite.
 pub(crate) fn rule(memory: &Memory) -> String {
@@ -54,7 +54,7 @@ fn labels(memory: &Memory, remarks: &[&str]) -> String {
 }
 
 fn body(memory: &Memory, excerpt: Excerpt) -> String {
-    let text = quote::text(&excerpt.apply(&memory.text));
+    let text = quote::text(&excerpt.apply(&without_prompt(&memory.text)));
     match &memory.detail {
         Detail::Episode(episode) => {
             let calls = episode.tool_calls.iter().map(|call| {

@@ -10,9 +10,9 @@ use mnemolog_events::{FactStatus, Id, Kind, Memory, Role};
 
 use crate::block::Block;
 use crate::excerpt::Excerpt;
-use crate::section::{Section, WARNING};
+use crate::section::{LEFT_OUT, Section, WARNING};
 use crate::window::percent;
-use crate::{Counter, LeftOut, Load, Message, Prompt, exchanges, line};
+use crate::{Counter, LeftOut, Load, Message, Prompt, exchanges, line, without_prompt};
 
 /// The largest shares of the budget for the rules and the profile, given a query or a session.
 const RULES_PERCENT: u128 = 50;
@@ -314,7 +314,7 @@ impl<'a> Packer<'a> {
     /// always more.
     fn notice(&self) -> String {
         let left_out = LeftOut { recalled: 0, ..self.left_out };
-        if left_out.is_empty() { String::new() } else { format!("(Left out: {left_out}.)\n") }
+        if left_out.is_empty() { String::new() } else { format!("{LEFT_OUT}{left_out}.)\n") }
     }
 
     /// The prompt, and its cost as text or as messages, whichever is higher.
@@ -388,6 +388,6 @@ fn dedup_key(memory: &Memory) -> String {
         dedup_key.extend([episode.role.as_str(), episode.speaker.as_deref().unwrap_or_default()]);
         dedup_key.extend(episode.tool_calls.iter().flat_map(|it| [&*it.name, &*it.arguments]));
     }
-    dedup_key.extend(memory.text.split_whitespace());
+    dedup_key.extend(without_prompt(&memory.text).split_whitespace());
     dedup_key.to_lowercase()
 }

@@ -4,7 +4,7 @@ use mnemolog_events::Memory;
 
 use crate::block::{Block, MAX_BYTES_PER_TOKEN};
 use crate::excerpt::Excerpt;
-use crate::{Counter, Message, exchanges, line};
+use crate::{Counter, Message, exchanges, line, without_prompt};
 
 const PRESSURE_PERCENT: u128 = 70;
 /// The share of turns that a fold keeps. With the summary's it is below the pressure threshold.
@@ -65,7 +65,7 @@ impl Load {
 
     /// A lower bound on a turn's tokens, found without counting.
     pub fn least_tokens(turn: &Memory) -> usize {
-        (turn.text.len() / MAX_BYTES_PER_TOKEN).max(Message::FRAME_TOKENS)
+        (without_prompt(&turn.text).len() / MAX_BYTES_PER_TOKEN).max(Message::FRAME_TOKENS)
     }
 
     /// How many tokens one part of the summary should take, so that a window holds two.

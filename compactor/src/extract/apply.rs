@@ -3,13 +3,13 @@
 //! A wrongly retired fact is worse than a missing one. So a value ends only if it is named, or
 //! is plainly the one that a stated change replaces.
 
-use mnemolog_events::{Fact, Role, Seq, Trust, Writer};
+use mnemolog_events::{Fact, Seq, Writer};
 use mnemolog_index::tables::{FactRow, fold_name};
 use mnemolog_index::words;
 
 use super::Vocabulary;
 use super::clauses::Subject;
-use super::sentence::{Extraction, extractions};
+use super::sentence::Extraction;
 use super::tokens::tokenize;
 use super::vocabulary::{Attribute, Effect, Values};
 use crate::{Claim, Evidence, FactTxn, Turn};
@@ -31,25 +31,28 @@ pub struct Reading<'a> {
     scope: Option<String>,
 }
 
-impl Vocabulary {
-    /// Reads an episode of `user`'s. Only a person's own message yields facts.
-    pub fn read(&self, user: &str, turn: &Turn) -> Reading<'_> {
-        let episode = &turn.episode;
-        let personal = episode.role.unwrap_or_default() == Role::User
-            && episode.run.is_none()
-            && episode.trust() > Trust::Tool;
+impl<'a> Reading<'a> {
+    pub(super) fn new(
+        vocabulary: &'a Vocabulary,
+        user: &str,
+        turn: &Turn,
+        extractions: Vec<Extraction>,
+    ) -> Self {
         let speaker = turn.speaker();
-        Reading {
-            vocabulary: self,
-            extractions: if personal { extractions(self, &episode.text) } else { Vec::new() },
+        Self {
+            vocabulary,
+            extractions,
             evidence: turn.evidence(),
             speaker: (speaker.unwrap_or(user).to_owned(), speaker.unwrap_or("User").to_owned()),
-            scope: episode.labels.scope.clone(),
+            scope: turn.episode.labels.scope.clone(),
         }
     }
-}
 
-impl Reading<'_> {
+    /// The episode, and when it was said.
+    pub fn evidence(&self) -> Evidence {
+        self.evidence
+    }
+
     /// Whether the episode says nothing that the vocabulary knows.
     pub fn is_empty(&self) -> bool {
         self.extractions.is_empty()

@@ -78,6 +78,11 @@ impl Lexicon {
         id
     }
 
+    /// Whether any class has this one word as an entry.
+    pub fn has(&self, word: &str) -> bool {
+        self.classes.iter().any(|class| class.has(word))
+    }
+
     pub fn find(&self, name: &str) -> Result<ClassId, String> {
         self.names.get(name).copied().ok_or_else(|| format!("there is no word list named {name}"))
     }
@@ -139,6 +144,13 @@ grammar!(
     count,
     modal,
     parting,
+    first_person,
+    assistant_name,
+    speaker_label,
+    heading,
+    greeting,
+    sign_off,
+    mail_header,
 );
 
 impl Grammar {

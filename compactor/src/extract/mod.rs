@@ -1,18 +1,25 @@
 //! The built-in extractor: facts from plain English statements, with no model.
 //!
-//! It works in two steps. [`Vocabulary::read`] finds what one message says, from that message
-//! alone, so that a fact holds no word of a record that it does not cite. [`Reading::apply`]
-//! then weighs that against the stored facts.
+//! A [`Conversation`] takes each turn through three steps:
+//!
+//! 1. `sincerity` keeps the sentences that are the user's own, sincere statements.
+//! 2. `sentence` matches the [`Vocabulary`]'s patterns against those.
+//! 3. [`Reading::apply`] weighs the result against the stored facts.
 
 mod apply;
 mod clauses;
+mod conversation;
+mod cues;
 mod lexicon;
 mod matcher;
+mod pasted;
 mod pattern;
 mod sentence;
+mod sincerity;
 mod tokens;
 mod vocabulary;
 
 pub(crate) use apply::BUILT_IN_WRITER;
 pub use apply::Reading;
+pub use conversation::{Conversation, lookback};
 pub use vocabulary::Vocabulary;

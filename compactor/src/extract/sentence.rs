@@ -1,20 +1,14 @@
-//! What one message says, by the vocabulary's patterns. It depends on no other message.
+//! Matches the vocabulary's patterns against a message's sentences.
 
 use std::ops::Range;
 
 use super::Vocabulary;
 use super::clauses::{MatchStart, Subject, SubjectTracker, slice, without_fillers};
-use super::lexicon::Grammar;
 use super::matcher::{Captures, ClauseForm, Matcher, lemma};
 use super::pattern::{Anchor, Shape, Slot, Step};
-use super::tokens::{Token, tokenize, without_speech};
+use super::tokens::tokenize;
 use super::vocabulary::{Effect, Rule, Values};
-use crate::prose::{sentences, without_code};
 
-/// How much of a message is read. Anything longer is a pasted document.
-const MESSAGE_BYTES: usize = 32 << 10;
-/// A longer run of words with no full stop is data, not a sentence.
-const SENTENCE_TOKENS: usize = 200;
 /// The most bytes in a value.
 const VALUE_BYTES: usize = 240;
 
@@ -36,62 +30,25 @@ pub(super) struct Extraction {
     pub added: bool,
 }
 
-pub(super) fn extractions(vocabulary: &Vocabulary, text: &str) -> Vec<Extraction> {
+/// What the sentences of one message say.
+pub(super) fn extractions(vocabulary: &Vocabulary, sentences: &[String]) -> Vec<Extraction> {
     let grammar = &vocabulary.grammar;
-    let prose = without_speech(&without_code(&text[..text.floor_char_boundary(MESSAGE_BYTES)]));
     let mut subjects = SubjectTracker::default();
     let mut extractions: Vec<Extraction> = Vec::new();
     let mut correcting = false;
-    for sentence in sentences(&prose) {
-        let all = tokenize(sentence);
-        if grammar.joke.occurs_in(&all) {
-            return Vec::new();
-        }
-        if all.len() > SENTENCE_TOKENS || looks_like_code(sentence) {
-            continue;
-        }
-        correcting |= grammar.correction.occurs_in(&all);
-        let mut tokens = without_fillers(all, grammar);
-        let fiction = fiction_start(&tokens, grammar);
-        let unreal = grammar.unreal.first_in(&tokens);
-        tokens.truncate(fiction.into_iter().chain(unreal).min().unwrap_or(usize::MAX));
-
-        let lexicon = &vocabulary.lexicon;
-        let matcher = Matcher { tokens: &tokens, lexicon, grammar, form: ClauseForm::Plain };
+    for sentence in sentences {
+        let tokens = tokenize(sentence);
+        correcting |= grammar.correction.occurs_in(&tokens);
+        let tokens = without_fillers(tokens, grammar);
+        let matcher = vocabulary.matcher(&tokens);
         let matching = Sentence { vocabulary, matcher, sentence, correcting };
         for extraction in matching.read(&subjects.match_starts(&matcher, sentence)) {
             if !extractions.contains(&extraction) {
                 extractions.push(extraction);
             }
         }
-        if fiction.is_some() {
-            break;
-        }
     }
     extractions
-}
-
-/// Where a sentence begins role-play, or introduces a text that is not the speaker's own.
-fn fiction_start(tokens: &[Token], grammar: &Grammar) -> Option<usize> {
-    let colon = tokens.iter().position(|token| token.word == ":");
-    let presented = colon.filter(|&colon| {
-        let prefix = tokens[..colon].rsplit(Token::is_break).next().unwrap_or_default();
-        let labels_a_value = tokens.get(colon + 1).is_some() && tokens.len() <= colon + 3;
-        grammar.presenting.occurs_in(prefix) && !labels_a_value
-    });
-    let last = tokens.iter().rfind(|token| token.is_word());
-    let introduces_text = last
-        .is_some_and(|it| matches!(it.word.as_str(), "this" | "following" | "below"))
-        && grammar.editing.occurs_in(tokens);
-    let starts =
-        [grammar.fiction.first_in(tokens), presented, introduces_text.then_some(tokens.len())];
-    starts.into_iter().flatten().min()
-}
-
-fn looks_like_code(line: &str) -> bool {
-    ["//", "# ", "/*", "-- "].iter().any(|mark| line.starts_with(mark))
-        || line.contains(['{', '}'])
-        || line.contains(" = ")
 }
 
 /// "My kids Ana and Bo" are each a kid.

@@ -6,14 +6,16 @@ use std::sync::{Arc, LazyLock};
 use mnemolog_events::Invalid;
 use serde::Deserialize;
 
+use super::cues::{Cue, Cues};
 use super::lexicon::{Class, ClassId, Grammar, Lexicon};
-use super::matcher::lemma;
-use super::pattern::{Anchor, Pattern, Slot};
-use super::tokens::{tokenize, words_of};
+use super::matcher::{ClauseForm, Matcher, lemma};
+use super::pattern::{Anchor, Classes, Pattern, Slot};
+use super::tokens::{Token, tokenize, words_of};
 
 /// Order matters: if two attributes capture the same words, the earlier one gets them.
-const BUILT_IN: [&str; 7] = [
+const BUILT_IN: [&str; 8] = [
     include_str!("../../vocabulary/grammar.toml"),
+    include_str!("../../vocabulary/conversation.toml"),
     include_str!("../../vocabulary/projects.toml"),
     include_str!("../../vocabulary/places.toml"),
     include_str!("../../vocabulary/people.toml"),
@@ -30,6 +32,7 @@ struct File {
     attribute: Vec<Definition>,
     conflict: Vec<ConflictDefinition>,
     any: AnyDefinition,
+    cues: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -136,6 +139,7 @@ pub(super) struct Rule {
 pub struct Vocabulary {
     pub(super) lexicon: Lexicon,
     pub(super) grammar: Grammar,
+    pub(super) cues: Cues,
     pub(super) attributes: Vec<Attribute>,
     pub(super) conflicts: Vec<Conflict>,
     pub(super) rules: Vec<Rule>,
@@ -197,7 +201,19 @@ impl Vocabulary {
                 }
             }
         }
-        let (rules, conflicts) = compile_rules(files, &lexicon, &attributes)?;
+        let classes = |name: &str| -> Result<Vec<ClassId>, String> {
+            let kinds = attributes.iter().filter(|it| it.kind_of.as_deref() == Some(name));
+            Ok(kinds.filter_map(|it| it.words).chain([lexicon.find(name)?]).collect())
+        };
+        let (rules, conflicts) = compile_rules(files, &classes, &attributes)?;
+        let mut cue_names = files.iter().flat_map(|file| file.cues.keys());
+        if let Some(name) = cue_names.find(|name| !Cues::NAMES.contains(&name.as_str())) {
+            return Err(format!("there is no cue named {name}"));
+        }
+        let cues = Cues::new(|name| {
+            let sources = files.iter().filter_map(|file| file.cues.get(name)).flatten();
+            Cue::compile(sources, &lexicon, &classes)
+        })?;
 
         let mut starts: HashMap<Anchor, HashMap<String, Vec<usize>>> = HashMap::new();
         for (place, Rule { pattern, .. }) in rules.iter().enumerate() {
@@ -210,7 +226,11 @@ impl Vocabulary {
             }
         }
         let grammar = Grammar::new(&lexicon)?;
-        Ok(Self { lexicon, grammar, attributes, conflicts, rules, starts, containers })
+        Ok(Self { lexicon, grammar, cues, attributes, conflicts, rules, starts, containers })
+    }
+
+    pub(super) fn matcher<'a>(&'a self, tokens: &'a [Token]) -> Matcher<'a> {
+        Matcher { tokens, lexicon: &self.lexicon, grammar: &self.grammar, form: ClauseForm::Plain }
     }
 
     /// The rules with this anchor that may start with one of these words, in order.
@@ -291,13 +311,9 @@ fn define(
 
 fn compile_rules(
     files: &[File],
-    lexicon: &Lexicon,
+    classes: Classes<'_>,
     attributes: &[Attribute],
 ) -> Result<(Vec<Rule>, Vec<Conflict>), String> {
-    let classes = |name: &str| -> Result<Vec<ClassId>, String> {
-        let kinds = attributes.iter().filter(|it| it.kind_of.as_deref() == Some(name));
-        Ok(kinds.filter_map(|it| it.words).chain([lexicon.find(name)?]).collect())
-    };
     let class_of = |list: &str| {
         let mut class = Class::default();
         class.add(list);
@@ -306,7 +322,7 @@ fn compile_rules(
     let (mut rules, mut conflicts) = (Vec::new(), Vec::new());
     let mut add = |sources: &[String], effect| -> Result<(), String> {
         for source in sources {
-            let pattern = Pattern::parse(source, &classes)?;
+            let pattern = Pattern::parse(source, classes)?;
             let needs_value = !matches!(effect, Effect::Ends(_) | Effect::Conflicts(_));
             if needs_value && !pattern.captures(Slot::Value) {
                 return Err(format!("the pattern \"{source}\" captures no value"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mnemolog_compactor::Vocabulary;
-use mnemolog_events::{Seq, Timestamp};
+use mnemolog_events::{Episode, Seq, Timestamp};
 use mnemolog_index::Table;
 use mnemolog_index::tables::Facts;
 
@@ -15,6 +15,11 @@ fn turns() -> Vec<String> {
     let cases = cases.map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
     let turns = cases.flat_map(|case| case["turns"].as_array().unwrap().clone());
     turns.map(|turn| turn["text"].as_str().unwrap().to_owned()).collect()
+}
+
+/// A turn that no other is the context of.
+fn alone(text: &str) -> Episode {
+    Episode::user(text).session(text)
 }
 
 #[test]
@@ -82,7 +87,8 @@ fn numbers_and_verbs_in_lists_are_no_statements() {
 #[test]
 fn a_value_holds_only_words_of_the_episode_that_its_record_cites() {
     let mut log = Log::default();
-    let said: Vec<(Seq, String)> = turns().into_iter().map(|text| (log.say(&text), text)).collect();
+    let said: Vec<(Seq, String)> =
+        turns().into_iter().map(|text| (log.add(alone(&text)), text)).collect();
     assert!(log.facts.iter().len() > 150);
     for row in log.facts.iter() {
         let source = row.state.statements[0].sources[0];
@@ -94,7 +100,10 @@ fn a_value_holds_only_words_of_the_episode_that_its_record_cites() {
 #[test]
 fn a_table_that_loses_records_equals_one_that_never_had_them() {
     let turns = turns();
-    let log = Log::of(&turns.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut log = Log::default();
+    for text in &turns {
+        log.add(alone(text));
+    }
     let mut random = fastrand::Rng::with_seed(3);
     let (mut ended, mut lost, mut never) = (BTreeSet::new(), log.facts.clone(), Facts::default());
     lost.conflicts(Timestamp::MAX);
@@ -142,6 +151,8 @@ fn a_faulty_vocabulary_is_refused_with_its_cause() {
         (attribute("states = [\"cover {ward\"]"), "brace"),
         (attribute("states = [\"cover wards\"]"), "captures no value"),
         (attribute("states = [\"cover {digits}\"]"), "digits is no kind of capture"),
+        ("[cues]\nends_play = []".into(), "no cue named ends_play"),
+        ("[cues]\ntells_dream = [\"dreamt\"]".into(), "must start with"),
         (attribute("kind_of = \"nothing\""), "no attribute named nothing"),
     ] {
         let refusal = Vocabulary::extended(&additions).unwrap_err().to_string();

@@ -1,18 +1,34 @@
 //! Stands in for the engine: a log in memory, which commits whatever the compactor decides.
 
-use mnemolog_compactor::{FactTxn, Turn, Vocabulary};
+use mnemolog_compactor::{Conversation, FactTxn, Turn, Vocabulary, lookback};
 use mnemolog_events::{Entry, Episode, Seq, Timestamp};
 use mnemolog_index::Table;
 use mnemolog_index::tables::Facts;
+
+/// Checks that each conversation leaves just these facts, in any order.
+#[track_caller]
+pub fn check(cases: &[(&[&str], &[&str])]) {
+    let wrong = cases.iter().filter_map(|&(turns, expected)| {
+        let log = Log::of(turns);
+        let (mut found, mut expected) = (log.sentences(), expected.to_vec());
+        found.sort_unstable();
+        expected.sort_unstable();
+        (found != expected).then(|| format!("{turns:?}\n  gave {found:?}\n  not {expected:?}"))
+    });
+    let wrong: Vec<_> = wrong.collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
 
 #[derive(Default)]
 pub struct Log {
     pub facts: Facts,
     pub records: Vec<Entry>,
     last: u32,
+    turns: Vec<Turn>,
 }
 
 impl Log {
+    /// One session. A text that starts with `AI> ` is the assistant's.
     pub fn of(texts: &[&str]) -> Self {
         let mut log = Self::default();
         for text in texts {
@@ -22,11 +38,24 @@ impl Log {
     }
 
     pub fn say(&mut self, text: &str) -> Seq {
+        let episode = text.strip_prefix("AI> ").map_or(Episode::user(text), Episode::assistant);
+        self.add(episode.session("chat"))
+    }
+
+    pub fn add(&mut self, episode: Episode) -> Seq {
         let seq = Seq(self.last + 1);
-        let at = Timestamp::from_second(seq.0.into()).unwrap();
+        let at = episode.at.unwrap_or(Timestamp::from_second(seq.0.into()).unwrap());
+        let vocabulary = Vocabulary::built_in().unwrap();
+        let mut conversation = Conversation::new(&vocabulary, "ana");
+        let mut earlier: Vec<_> =
+            self.turns.iter().filter(|it| it.episode.session == episode.session).collect();
+        earlier.drain(..earlier.len().saturating_sub(lookback(episode.session.as_deref())));
+        earlier.into_iter().for_each(|turn| conversation.skip(turn));
+
         let mut txn = FactTxn::new(&self.facts, Seq(seq.0 + 1), at);
-        let turn = Turn { seq, at, episode: Episode::user(text) };
-        Vocabulary::built_in().unwrap().read("ana", &turn).apply(&mut txn);
+        let turn = Turn { seq, at, episode };
+        conversation.read(&turn).apply(&mut txn);
+        self.turns.push(turn);
         let records = txn.into_records();
         self.last = seq.0 + records.len() as u32;
         records.iter().for_each(|record| self.facts.apply(record));
@@ -36,7 +65,7 @@ impl Log {
 
     /// The sentences of the facts that have not ended.
     pub fn sentences(&self) -> Vec<&str> {
-        let row = self.facts.iter().filter(|row| row.state.end.is_none());
-        row.map(|row| row.fact.text.as_str()).collect()
+        let rows = self.facts.iter().filter(|row| row.state.until().is_none());
+        rows.map(|row| row.fact.text.as_str()).collect()
     }
 }

@@ -3,4 +3,5 @@
 
 mod extraction;
 mod log;
+mod sincerity;
 mod summaries;

@@ -109,3 +109,14 @@ fn the_start_is_the_same_whatever_the_query_and_a_rule_that_overflows_can_still_
     assert!(asked.text.contains("r39") && !plain.text.contains("r39"));
     assert!(plain.text.contains(&format!("(Left out: {} rules.)", plain.left_out.rules)));
 }
+
+#[test]
+fn a_prompt_that_is_stored_as_a_turn_is_not_shown_again() {
+    let mut found = vec![said("I keep bees")];
+    for round in 0..5 {
+        let prompt = recall(2000, "bees", found.clone());
+        assert_eq!(prompt.text.matches("I keep bees").count(), 1, "{}", prompt.text);
+        assert_eq!(prompt.text.matches("Any tips").count(), round);
+        found.push(said(&format!("{}\nAny tips for hive {round}?", prompt.text)));
+    }
+}

@@ -11,6 +11,7 @@ mod chat;
 mod clock;
 mod consolidation;
 mod context;
+mod conversations;
 mod delivery;
 #[cfg(feature = "encryption")]
 mod encryption;

@@ -1,12 +1,12 @@
 //! The stage that needs no model: plain statements, and runs whose outcomes agree.
 
-use mnemolog_compactor::{FactTxn, Outcomes, Reading, Turn};
+use mnemolog_compactor::{FactTxn, Outcomes, Turn};
 use mnemolog_events::{Kind, Seq, Stage};
 use mnemolog_index::tables::Facts as Table;
 use mnemolog_index::{Filter, Ranking, Search};
 use roaring::RoaringBitmap;
 
-use super::queue;
+use super::{history, queue};
 use crate::base::{Next, Policy, Result, TimeSlice};
 use crate::embed::TextVectors;
 use crate::kinds::tally::Consolidation;
@@ -44,8 +44,7 @@ pub(super) fn run(
 
 fn batch(user: &UserLog<'_>, policy: &Policy, turns: &[Turn]) -> Result<Consolidation> {
     let vocabulary = policy.vocabulary()?;
-    let readings = turns.iter().map(|turn| (turn.seq, vocabulary.read(user.id(), turn)));
-    let readings: Vec<(Seq, Reading<'_>)> = readings.filter(|it| !it.1.is_empty()).collect();
+    let readings = user.read(|reader| history::read(reader, &vocabulary, user.id(), turns))?;
     let mut outcomes = Vec::new();
     for run in Outcomes::representatives(turns) {
         let candidates = user.read(|reader| candidates(reader, run, policy))?;
@@ -66,7 +65,7 @@ fn batch(user: &UserLog<'_>, policy: &Policy, turns: &[Turn]) -> Result<Consolid
     // Another process may have done some of the batch meanwhile, or erased some of it.
     let decide = |reader: &Reader<'_>, fact_txn: &mut FactTxn<'_>| {
         let open = queue::waiting(reader, Stage::BuiltIn) & queue::seqs(turns);
-        for (_, reading) in readings.iter().filter(|(seq, _)| open.contains(seq.0)) {
+        for reading in readings.iter().filter(|it| open.contains(it.evidence().episode.0)) {
             reading.apply(fact_txn);
         }
         for outcome in &outcomes {

@@ -6,6 +6,7 @@
 pub(crate) mod agent;
 mod built_in;
 mod chat;
+mod history;
 pub(crate) mod policy;
 mod queue;
 mod retention;

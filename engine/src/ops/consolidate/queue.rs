@@ -31,7 +31,11 @@ pub(super) fn turns(
         room
     };
     let seqs: Vec<Seq> = episodes.into_iter().map(Seq).take(limit).take_while(fits).collect();
-    Ok(reader.entries(&seqs)?.into_iter().filter_map(|entry| Turn::of(entry, reader.now)).collect())
+    fetch(reader, &seqs)
+}
+
+pub(super) fn fetch(reader: &Reader<'_>, seqs: &[Seq]) -> Result<Vec<Turn>> {
+    Ok(reader.entries(seqs)?.into_iter().filter_map(|entry| Turn::of(entry, reader.now)).collect())
 }
 
 pub(super) fn seqs(turns: &[Turn]) -> RoaringBitmap {
