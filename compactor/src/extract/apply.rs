@@ -7,11 +7,12 @@ use mnemolog_events::{Fact, Seq, Writer};
 use mnemolog_index::tables::{FactRow, fold_name};
 use mnemolog_index::words;
 
-use super::Vocabulary;
 use super::clauses::Subject;
+use super::instructions::{INSTRUCTION, cancels};
 use super::sentence::Extraction;
 use super::tokens::tokenize;
 use super::vocabulary::{Attribute, Effect, Values};
+use super::{Vocabulary, wording};
 use crate::{Claim, Evidence, FactTxn, Turn};
 
 /// The writer's name on the facts that the built-in rules make.
@@ -20,6 +21,8 @@ const STATED_CONFIDENCE: f32 = 0.9;
 const IMPLIED_CONFIDENCE: f32 = 0.6;
 /// The field of a fact's metadata that says where it applies.
 const CONTEXT: &str = "context";
+/// Attributes whose values no move replaces.
+const FIXED: [&str; 2] = ["hometown", "birthplace"];
 
 /// What one episode says.
 pub struct Reading<'a> {
@@ -62,10 +65,8 @@ impl<'a> Reading<'a> {
     pub fn apply(&self, txn: &mut FactTxn<'_>) {
         // Statements go first, so that "no more X, we use Y" has Y replace X.
         for extraction in &self.extractions {
-            if let Effect::States(it) | Effect::Changes(it) | Effect::Implies(it) =
-                extraction.effect
-            {
-                self.state(txn, extraction, &self.vocabulary.attributes[it]);
+            if let Some(attribute) = self.attribute_of(txn, extraction) {
+                self.state(txn, extraction, attribute);
             }
         }
         for extraction in &self.extractions {
@@ -76,6 +77,20 @@ impl<'a> Reading<'a> {
                 }
             }
         }
+    }
+
+    /// The attribute that an extraction gives a value to.
+    fn attribute_of(&self, txn: &FactTxn<'_>, extraction: &Extraction) -> Option<&'a Attribute> {
+        if extraction.effect != Effect::ReplacesNamed {
+            return extraction.effect.stated().map(|place| &self.vocabulary.attributes[place]);
+        }
+        // "Moved from X to Y" may be about a town, a job or a tool: Y is whatever X was.
+        let old = extraction.old.as_ref()?;
+        let mut rows = self.current_facts(txn, &self.names(&extraction.subject).0);
+        rows.retain(|row| {
+            refers_to(old, &row.fact.value) && !FIXED.contains(&&*row.fact.attribute)
+        });
+        rows.iter().find_map(|row| self.vocabulary.attribute(&row.fact.attribute))
     }
 
     /// A subject as facts store it, and as a sentence names it.
@@ -157,17 +172,8 @@ impl<'a> Reading<'a> {
         }
 
         let mut fact = Fact::new(name, &extraction.value).subject(subject);
-        fact.text =
-            attribute.say.replace("{key}", &extraction.key).replace("{value}", &extraction.value);
-        fact.text = fact.text.replacen("{subject}", &shown, 1);
-        if let Some((before, after)) = fact.text.split_once("{a} ") {
-            let vowel = after.to_lowercase().starts_with(['a', 'e', 'i', 'o']);
-            fact.text = format!("{before}{} {after}", if vowel { "an" } else { "a" });
-        }
+        fact.text = wording::sentence(attribute, extraction, &shown);
         if let Some(context) = extraction.context.as_ref().filter(|_| attribute.contextual) {
-            if !words(context).iter().all(|word| words(&fact.text).contains(word)) {
-                fact.text = format!("{} for {context}", fact.text);
-            }
             fact = fact.metadata(CONTEXT, context.as_str());
         }
         fact.many = !alone || (extraction.added && attribute.values == Values::Usually);
@@ -197,6 +203,12 @@ impl<'a> Reading<'a> {
         extraction: &Extraction,
         attribute: &Attribute,
     ) -> Vec<Seq> {
+        // Someone may have two sisters, so "my sister" need not be the same one as last time.
+        let may_be_another = matches!(&extraction.subject, Subject::Kin { role, name: None }
+            if self.vocabulary.grammar.many_kin.has(role) && wording::singular(role).is_none());
+        if may_be_another && (!extraction.changed || other_values.len() > 1) {
+            return Vec::new();
+        }
         let context_of = |row: &FactRow| {
             row.fact.labels.metadata.get(CONTEXT).and_then(|it| it.as_str()).map(words)
         };
@@ -232,7 +244,8 @@ impl<'a> Reading<'a> {
         other_values.iter().filter(replaces).map(|row| row.seq).collect()
     }
 
-    /// The facts of other attributes that a statement ends: its opposite, or a place moved from.
+    /// The other facts that a statement ends: its opposite, an instruction that it cancels, or a
+    /// place moved from.
     fn displaced(
         &self,
         txn: &FactTxn<'_>,
@@ -245,6 +258,23 @@ impl<'a> Reading<'a> {
         if let Some(opposite) = &attribute.opposite {
             let same = |row: &&FactRow| words(&row.fact.value) == words(&extraction.value);
             displaced.extend(txn.slot(subject, opposite, scope).into_iter().filter(same));
+        }
+        let instruction = match attribute.name == INSTRUCTION {
+            true => Some(extraction.value.clone()),
+            // "We use yarn" cancels "never use yarn".
+            false => {
+                (attribute.contextual && extraction.context.is_none() && extraction.key.is_empty())
+                    .then(|| format!("use {}", extraction.value))
+            }
+        };
+        if let Some(new) = instruction {
+            let cancelled = |row: &&FactRow| {
+                // Using a tool in general leaves "never use it in CI" in force.
+                let old = &row.fact.value;
+                (attribute.name == INSTRUCTION || old.ends_with(&extraction.value))
+                    && cancels(vocabulary, &new, old)
+            };
+            displaced.extend(txn.slot(subject, INSTRUCTION, scope).into_iter().filter(cancelled));
         }
         let is_place = |it: &Attribute| it.name == "city" || it.kind_of.as_deref() == Some("city");
         if is_place(attribute)
@@ -269,8 +299,7 @@ impl<'a> Reading<'a> {
 
     /// The facts that an extraction ends or disputes.
     fn contradicted(&self, txn: &FactTxn<'_>, extraction: &Extraction) -> Vec<Seq> {
-        if matches!(extraction.effect, Effect::States(_) | Effect::Changes(_) | Effect::Implies(_))
-        {
+        if extraction.effect.stated().is_some() || extraction.effect == Effect::ReplacesNamed {
             return Vec::new();
         }
         let mut rows = self.current_facts(txn, &self.names(&extraction.subject).0);

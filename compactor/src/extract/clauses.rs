@@ -244,11 +244,16 @@ fn asks(matcher: &Matcher<'_>, at: usize) -> bool {
 fn kin(matcher: &Matcher<'_>, sentence: &str, at: usize) -> Option<(Subject, usize)> {
     let Matcher { grammar, tokens, .. } = *matcher;
     let role = |at: usize| Some(at..at + grammar.kin.longest(tokens.get(at..)?)?);
-    let role = role(at).or_else(|| role(at + grammar.kin_adjective.longest(tokens.get(at..)?)?))?;
+    let mut role =
+        role(at).or_else(|| role(at + grammar.kin_adjective.longest(tokens.get(at..)?)?))?;
     let comma = usize::from(matcher.word(role.end) == ",");
     let name = matcher.capture(Shape::Person, role.end + comma);
     let name = name.filter(|name| comma == 0 || !matcher.is_content(name.end));
     let after = name.as_ref().map_or(role.end, |name| name.end);
+    // With no name, only the adjective tells "my other sister" from the first.
+    if name.is_none() && grammar.distinguishing.has(matcher.word(at)) {
+        role.start = at;
+    }
     let name = name.map(|name| slice(tokens, sentence, &name).to_owned());
     Some((Subject::Kin { role: slice(tokens, sentence, &role).to_lowercase(), name }, after))
 }

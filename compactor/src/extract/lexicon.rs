@@ -151,6 +151,14 @@ grammar!(
     greeting,
     sign_off,
     mail_header,
+    many_kin,
+    usual_kin,
+    modifier_kin,
+    distinguishing,
+    pet,
+    hobby,
+    particle,
+    prohibiting,
 );
 
 impl Grammar {

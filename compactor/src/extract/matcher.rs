@@ -115,6 +115,10 @@ impl Matcher<'_> {
                 let mut ends = atoms.iter().filter_map(|atom| self.atom(atom, at, at == start));
                 ends.find_map(onward).or_else(|| optional.then(|| onward(at))?)
             }
+            Step::Not(atoms) => {
+                let starts = |at| atoms.iter().any(|atom| self.atom(atom, at, false).is_some());
+                (!(at..self.noun_run(at).max(at + 1)).any(starts)).then(|| onward(at))?
+            }
             Step::Gap => {
                 let reach = (at..at + GAP_WORDS).find(|&place| self.is_stop(place));
                 (at..=reach.unwrap_or(at + GAP_WORDS)).find_map(onward)
@@ -244,8 +248,14 @@ impl Matcher<'_> {
                 !(ordinary || longer_name) || next.ends_with("ed") || grammar.system.has(next)
             }
             [Shape::Phrase | Shape::Qualified] => {
+                // "Staying" is only the start of "staying in one place", but "cooking" is whole.
+                let cut_short = value.len() == 1
+                    && grammar.particle.has(next)
+                    && !grammar.hobby.has(&last.word);
                 let lacks_object = last.word.ends_with("ing")
-                    && (grammar.pointer.has(next) || matches!(lemma(next), "a" | "the" | "my"));
+                    && (cut_short
+                        || grammar.pointer.has(next)
+                        || matches!(lemma(next), "a" | "the" | "my"));
                 !(grammar.unserious.has(&last.word) || grammar.unit.has(&last.word) || lacks_object)
             }
             _ => true,
@@ -261,7 +271,7 @@ impl Matcher<'_> {
         (at..at + PHRASE_WORDS).find(over).unwrap_or(at + PHRASE_WORDS)
     }
 
-    fn is_count(&self, at: usize) -> bool {
+    pub fn is_count(&self, at: usize) -> bool {
         self.grammar.count.has(self.word(at)) || self.tokens.get(at).is_some_and(Token::is_number)
     }
 
@@ -366,7 +376,12 @@ impl Matcher<'_> {
                     self.tokens.get(end).is_some_and(|it| unusual(it) && !verbal(&it.word));
                 Some(end + usize::from(second))
             }
-            Shape::Person if unusual(first) && !verbal(&first.word) => Some(end),
+            Shape::Person if unusual(first) && !verbal(&first.word) => {
+                // "My sister bea" gives a name, but "my baby registry" is a compound noun.
+                let Grammar { usual_kin, pet, modifier_kin, .. } = self.grammar;
+                let before = at.checked_sub(1).map_or("", |place| self.word(place));
+                (![usual_kin, pet, modifier_kin].iter().any(|it| it.has(before))).then_some(end)
+            }
             _ => None,
         }
     }

@@ -10,6 +10,7 @@ mod apply;
 mod clauses;
 mod conversation;
 mod cues;
+mod instructions;
 mod lexicon;
 mod matcher;
 mod pasted;
@@ -18,6 +19,7 @@ mod sentence;
 mod sincerity;
 mod tokens;
 mod vocabulary;
+mod wording;
 
 pub(crate) use apply::BUILT_IN_WRITER;
 pub use apply::Reading;

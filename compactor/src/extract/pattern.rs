@@ -98,6 +98,8 @@ pub(super) enum Step {
     },
     /// The first of several choices that fits. Each is one shape, or several in a row.
     Capture(Slot, Vec<Vec<Shape>>),
+    /// `-`: none of these starts here, or later in the same noun phrase.
+    Not(Vec<Atom>),
     /// `...`: a few words of the same clause, or none.
     Gap,
     /// `$`: no further word of a noun phrase.
@@ -180,6 +182,13 @@ fn step(part: &str, classes: Classes<'_>) -> Result<Step, String> {
         "$" => return Ok(Step::Edge),
         _ => part.strip_suffix('?').unwrap_or(part),
     };
+    Ok(match choices.strip_prefix('-') {
+        Some(choices) => Step::Not(atoms(choices, classes)?),
+        None => Step::Any { atoms: atoms(choices, classes)?, optional: choices != part },
+    })
+}
+
+fn atoms(choices: &str, classes: Classes<'_>) -> Result<Vec<Atom>, String> {
     let mut atoms = Vec::new();
     for choice in choices.split('|') {
         match choice.split_at_checked(1) {
@@ -195,7 +204,7 @@ fn step(part: &str, classes: Classes<'_>) -> Result<Step, String> {
             },
         }
     }
-    Ok(Step::Any { atoms, optional: choices != part })
+    Ok(atoms)
 }
 
 fn sequences(names: &str, classes: Classes<'_>) -> Result<Vec<Vec<Shape>>, String> {

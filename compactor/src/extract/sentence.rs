@@ -8,6 +8,7 @@ use super::matcher::{Captures, ClauseForm, Matcher, lemma};
 use super::pattern::{Anchor, Shape, Slot, Step};
 use super::tokens::tokenize;
 use super::vocabulary::{Effect, Rule, Values};
+use super::wording::singular;
 
 /// The most bytes in a value.
 const VALUE_BYTES: usize = 240;
@@ -20,6 +21,8 @@ pub(super) struct Extraction {
     /// Empty if the pattern captures none.
     pub value: String,
     pub key: String,
+    /// The key with the words that describe it, such as "golden retriever", if there are any.
+    pub described_key: Option<String>,
     /// The value that it replaces.
     pub old: Option<String>,
     /// Where it applies, such as "side projects".
@@ -51,22 +54,20 @@ pub(super) fn extractions(vocabulary: &Vocabulary, sentences: &[String]) -> Vec<
     extractions
 }
 
-/// "My kids Ana and Bo" are each a kid.
-fn singular(relatives: &str) -> Option<&str> {
-    match relatives {
-        "children" => Some("child"),
-        "kids" | "twins" | "sons" | "daughters" | "sisters" | "brothers" | "parents" | "dogs"
-        | "cats" => relatives.strip_suffix('s'),
-        _ => None,
-    }
-}
-
 /// A rule that matched.
 struct Match<'a> {
     rule: usize,
     match_start: &'a MatchStart,
     captures: Captures,
     denied: bool,
+}
+
+/// The tokens behind an extraction that states a value.
+struct Stated {
+    /// Its index among the sentence's extractions.
+    place: usize,
+    value: Range<usize>,
+    key: Option<Range<usize>>,
 }
 
 struct Sentence<'a> {
@@ -81,14 +82,12 @@ impl Sentence<'_> {
         let mut found: Vec<_> =
             match_starts.iter().flat_map(|match_start| self.matches(match_start)).collect();
         found.sort_by_key(|found| found.rule);
-        let mut taken: Vec<Range<usize>> = Vec::new();
+        let mut taken: Vec<Stated> = Vec::new();
         let mut extractions = Vec::new();
         for found in found {
             let Some(extraction) = self.extraction(&found) else { continue };
-            let states = matches!(
-                extraction.effect,
-                Effect::States(_) | Effect::Changes(_) | Effect::Implies(_)
-            );
+            let states =
+                extraction.effect.stated().is_some() || extraction.effect == Effect::ReplacesNamed;
             let Some(value) = found.captures.value.clone().filter(|_| states) else {
                 extractions.push(extraction);
                 continue;
@@ -96,7 +95,8 @@ impl Sentence<'_> {
             let values = self.listed(&found, value);
             let several = values.len() > 1;
             for value in values {
-                if taken.iter().all(|it| it.end <= value.start || value.end <= it.start) {
+                if taken.iter().all(|it| it.value.end <= value.start || value.end <= it.value.start)
+                {
                     let text = self.text(&value);
                     let effect = self.specialized(extraction.effect, &value);
                     let added = extraction.added || (several && effect == extraction.effect);
@@ -106,13 +106,33 @@ impl Sentence<'_> {
                         added,
                         ..extraction.clone()
                     });
-                    taken.push(value);
+                    let key = found.captures.key.clone();
+                    taken.push(Stated { place: extractions.len() - 1, value, key });
                 }
             }
         }
+        self.merge_named(&taken, &mut extractions);
         extractions
             .retain(|extraction| extraction.value.len().max(extraction.key.len()) <= VALUE_BYTES);
         extractions
+    }
+
+    /// "A grey cat named Mo" matches both as a cat and as a name. One fact says both.
+    fn merge_named(&self, taken: &[Stated], extractions: &mut Vec<Extraction>) {
+        let mut merged = Vec::new();
+        for noun in taken.iter().filter(|it| !self.matcher.is_count(it.value.start)) {
+            let names_it =
+                |it: &&Stated| it.key.as_ref().is_some_and(|key| key.end == noun.value.end);
+            if let Some(named) = taken.iter().find(names_it) {
+                if singular(self.matcher.word(noun.value.end - 1)).is_none() {
+                    extractions[named.place].described_key = Some(self.text(&noun.value));
+                }
+                merged.push(noun.place);
+            }
+        }
+        for place in merged.into_iter().rev() {
+            extractions.remove(place);
+        }
     }
 
     /// The rules that match at a start, or just past a "have", "not" or "stopped" there.
@@ -219,11 +239,12 @@ impl Sentence<'_> {
             effect,
             value: text(&captures.value).unwrap_or_default(),
             key: singular(&key).unwrap_or(&key).to_owned(),
+            described_key: None,
             context: text(&self.context(found, &clause)),
             changed: changed
                 || self.correcting
                 || old.is_some()
-                || matches!(effect, Effect::Changes(_)),
+                || matches!(effect, Effect::Changes(_) | Effect::ReplacesNamed),
             added: another && old.is_none(),
             old: text(&old),
         })

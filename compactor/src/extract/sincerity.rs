@@ -8,6 +8,7 @@ use mnemolog_context::without_prompt;
 
 use super::Vocabulary;
 use super::clauses::without_fillers;
+use super::lexicon::Grammar;
 use super::matcher::Matcher;
 use super::pasted::own_lines;
 use super::tokens::{Token, tokenize, without_speech};
@@ -83,7 +84,7 @@ impl Filter<'_> {
         let Vocabulary { grammar, cues, .. } = self.vocabulary;
         let tokens = tokenize(sentence);
         self.is_joke |= grammar.joke.occurs_in(&tokens);
-        if tokens.len() > SENTENCE_TOKENS || looks_like_code(sentence) {
+        if tokens.len() > SENTENCE_TOKENS || looks_like_code(sentence, &tokens, grammar) {
             return;
         }
         let tokens = without_fillers(tokens, grammar);
@@ -157,8 +158,12 @@ fn quotation_start(matcher: &Matcher<'_>) -> Option<usize> {
     starts.into_iter().flatten().min()
 }
 
-fn looks_like_code(line: &str) -> bool {
+fn looks_like_code(line: &str, tokens: &[Token], grammar: &Grammar) -> bool {
+    // People name code in sentences about themselves: "we use std::variant".
+    let has_syntax =
+        line.ends_with(';') || ["::", "=>", "()", "</"].iter().any(|it| line.contains(it));
     ["//", "# ", "/*", "-- "].iter().any(|mark| line.starts_with(mark))
         || line.contains(['{', '}'])
         || line.contains(" = ")
+        || (has_syntax && !line.contains('`') && !grammar.first_person.occurs_in(tokens))
 }

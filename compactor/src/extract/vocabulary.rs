@@ -67,6 +67,7 @@ struct ConflictDefinition {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct AnyDefinition {
+    replaces: Vec<String>,
     ends: Vec<String>,
     doubts: Vec<String>,
 }
@@ -124,8 +125,20 @@ pub(super) enum Effect {
     Implies(usize),
     Ends(usize),
     Conflicts(usize),
+    /// A new value for whichever attribute has the old one.
+    ReplacesNamed,
     EndsNamed,
     DoubtsNamed,
+}
+
+impl Effect {
+    /// The attribute that it gives a value to.
+    pub fn stated(self) -> Option<usize> {
+        match self {
+            Self::States(it) | Self::Changes(it) | Self::Implies(it) => Some(it),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -348,6 +361,7 @@ fn compile_rules(
                 unless: class_of(&conflict.unless),
             });
         }
+        add(&file.any.replaces, Effect::ReplacesNamed)?;
         add(&file.any.ends, Effect::EndsNamed)?;
         add(&file.any.doubts, Effect::DoubtsNamed)?;
     }

@@ -54,7 +54,7 @@ fn a_change_finds_someone_under_their_other_name() {
     let log = Log::of(&[
         "My wife works at Acme",
         "My wife is called Noor",
-        "Noor joined Initech last week",
+        "Noor started at Initech last week",
     ]);
     assert_eq!(log.sentences(), ["User's wife is Noor", "Noor works at Initech"]);
 }

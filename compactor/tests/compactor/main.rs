@@ -3,5 +3,6 @@
 
 mod extraction;
 mod log;
+mod precision;
 mod sincerity;
 mod summaries;
