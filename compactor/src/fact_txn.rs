@@ -154,6 +154,30 @@ impl<'a> FactTxn<'a> {
         seq
     }
 
+    /// Asserts a claim whose writer did not say whether the attribute has many values. If
+    /// consolidation learned that it has, the claim replaces only the values that a caller set.
+    pub fn assert_beside_learned(&mut self, mut claim: Claim) -> Seq {
+        let fact = &claim.fact;
+        let subject = fact.subject.as_deref().unwrap_or_default();
+        let mut rows = self.slot(subject, &fact.attribute, fact.labels.scope.as_deref());
+        rows.retain(|row| row.state.holds_at(claim.at));
+        let (learned, set): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| is_learned(row));
+        if learned.is_empty() || learned.iter().any(|row| !row.fact.many) {
+            return self.assert(claim);
+        }
+        let replaced = set.into_iter().filter(|row| claim.weight().can_end(Weight::of(row)));
+        let replaced: Vec<Seq> = replaced.map(|row| row.seq).collect();
+        claim.fact.many = true;
+        let (at, because) = (claim.at, claim.sources.last().copied());
+        let new = self.assert(claim);
+        for old in replaced {
+            if old != new && self.get(old).is_some_and(|row| row.state.holds_at(at)) {
+                self.supersede(old, Some(new), at, because);
+            }
+        }
+        new
+    }
+
     /// Ends a fact that an episode says no longer holds, unless the fact is more trusted.
     pub fn end(&mut self, fact: Seq, by: Option<Seq>, evidence: Evidence) {
         let open =
@@ -317,4 +341,12 @@ impl<'a> FactTxn<'a> {
         self.records.push(entry);
         seq
     }
+}
+
+/// Whether consolidation made a fact. The log does not say so, but consolidation always gives a
+/// source, a writer and a confidence, and a caller seldom gives all three.
+fn is_learned(row: &FactRow) -> bool {
+    !row.state.statements[0].sources.is_empty()
+        && row.fact.labels.writer.is_some()
+        && row.fact.confidence.is_some()
 }

@@ -41,6 +41,10 @@ pub struct Fact {
     /// The memories that it comes from. Forgetting one of them forgets the fact.
     #[cbor(skip)]
     pub sources: Vec<Id>,
+    /// Whether it also replaces the values that consolidation learned side by side, such as two
+    /// allergies. By default it is added to those.
+    #[cbor(skip)]
+    pub single: bool,
 }
 label_builders!(Fact);
 
@@ -63,6 +67,11 @@ impl Fact {
     /// Lets the attribute have other values at the same time.
     pub fn many(self) -> Self {
         Self { many: true, ..self }
+    }
+
+    /// Makes it the attribute's only value, even where several were learned.
+    pub fn single(self) -> Self {
+        Self { many: false, single: true, ..self }
     }
 
     /// Sets since when it holds.

@@ -43,6 +43,7 @@ RENAMED = {
     "default_embedder": "embedder",
     "no_embedder": "embedder",
     "other_master_key": "master_key",
+    "single": "many",
     "source": "sources",
     "without_content": "content",
     "without_folding": "fold",

@@ -121,6 +121,9 @@ struct NewFact {
     /// Let it stand beside the attribute's other values
     #[arg(long)]
     many: bool,
+    /// Replace even the values that were learned side by side, such as allergies
+    #[arg(long, conflicts_with = "many")]
+    single: bool,
     /// The fact as a sentence, which is what recall finds it by
     #[arg(long)]
     text: Option<String>,
@@ -210,7 +213,7 @@ fn set(new: NewFact, app: &App) -> Result<Memory> {
         value: new.value,
         subject: new.subject,
         text: new.text.unwrap_or_default(),
-        many: new.many,
+        many: (new.many || new.single).then_some(new.many),
         valid_from: new.at,
         confidence: new.confidence,
         sources: new.source,

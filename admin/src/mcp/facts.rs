@@ -60,8 +60,9 @@ pub struct SetFact {
     /// Whom or what it is about. The default is the user.
     subject: Option<String>,
     /// Whether the attribute can have several values at once, as `pet` can.
-    #[serde(default)]
-    many: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "bool", extend("default" = false))]
+    many: Option<bool>,
     /// True only if the user said so. Leave it out for what you inferred, or read elsewhere.
     #[serde(default)]
     stated_by_user: bool,
@@ -90,8 +91,9 @@ impl Call for SetFact {
     }
 }
 
-/// Get stored episodes that no model has read yet, with the facts that they may affect. Read them,
-/// and answer with `submit_facts`. Do this when a piece of work ends.
+/// Get stored episodes that no model has read yet, with the facts that they may affect and the
+/// `earlier` turns that they follow. Read them, and answer with `submit_facts`. Do this when a piece
+/// of work ends.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PendingEpisodes {

@@ -38,8 +38,8 @@ pub struct SetFact {
     #[serde(default)]
     pub text: String,
     /// Lets it stand beside the attribute's other values.
-    #[serde(default)]
-    pub many: bool,
+    /// `false` also replaces values that were learned as many, which by default it joins.
+    pub many: Option<bool>,
     #[schemars(with = "Option<Of<Timestamp>>")]
     pub valid_from: Option<Timestamp>,
     pub confidence: Option<f32>,
@@ -74,7 +74,8 @@ impl SetFact {
 
     fn into_fact(self) -> Fact {
         let mut fact = Fact::new(self.attribute, self.value).text(self.text);
-        (fact.subject, fact.many, fact.valid_from) = (self.subject, self.many, self.valid_from);
+        (fact.subject, fact.valid_from) = (self.subject, self.valid_from);
+        (fact.many, fact.single) = (self.many == Some(true), self.many == Some(false));
         (fact.confidence, fact.sources) = (self.confidence, self.sources);
         fact.labels = self.labels.into();
         fact

@@ -325,3 +325,18 @@ fn a_fact_is_found_by_its_meaning() {
     assert_eq!(recalled(&ana, "brother job")[0], brother);
     assert_eq!(recalled(&ana, "any pets?")[0], "User has a dog named George");
 }
+
+#[test]
+fn a_value_that_a_caller_sets_joins_those_that_were_learned_unless_it_is_single() {
+    let world = World::new();
+    let ana = world.user("ana");
+    ana.remember("I'm allergic to kiwi and soy").unwrap();
+    ana.consolidate().unwrap();
+
+    ana.set_fact(Fact::new("allergy", "latex")).unwrap();
+    assert_eq!(current(&ana), ["kiwi", "soy", "latex"]);
+    ana.set_fact(Fact::new("allergy", "dust")).unwrap();
+    assert_eq!(current(&ana), ["kiwi", "soy", "dust"]);
+    ana.set_fact(Fact::new("allergy", "none").single()).unwrap();
+    assert_eq!(current(&ana), ["none"]);
+}

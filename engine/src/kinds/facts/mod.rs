@@ -80,6 +80,8 @@ fn store_fact(user: &UserLog<'_>, fact: Fact, expected: Option<Option<Id>>) -> R
     fact.validate()?;
     let mut fact = complete(fact, user.id());
     let sources = std::mem::take(&mut fact.sources);
+    // A compare-and-set names the value that it replaces, so it is never an addition.
+    let is_explicit = std::mem::take(&mut fact.single) || fact.many || expected.is_some();
     let vectors = TextVectors::of(user, vec![Event::Fact(fact.clone())])?;
     user.write(|txn| {
         if let Some(earlier) = keyed_repeat(txn, &fact)? {
@@ -95,7 +97,11 @@ fn store_fact(user: &UserLog<'_>, fact: Fact, expected: Option<Option<Id>>) -> R
                 if let Some(expected) = expected {
                     compare(reader, fact_txn, &claim, expected)?;
                 }
-                Ok(fact_txn.assert(claim))
+                Ok(if is_explicit {
+                    fact_txn.assert(claim)
+                } else {
+                    fact_txn.assert_beside_learned(claim)
+                })
             },
         )?;
         Ok(Stored { id: txn.id(seq), fresh: done.facts > 0 })
