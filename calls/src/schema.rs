@@ -199,7 +199,7 @@ impl Described for Writer {
 
 records! {
     Anchor { at: Timestamp, heads: Vec<Metadata> }
-    Batch { id: String, episodes: Vec<Memory>, facts: Vec<Memory> }
+    Batch { id: String, episodes: Vec<Memory>, facts: Vec<Memory>, earlier: Vec<Memory> }
     Consolidation {
         episodes: u64, facts: u64, repeated: u64, superseded: u64, disputed: u64, summaries: u64,
         insights: u64, expired: u64, failed: u64,

@@ -29,14 +29,16 @@ const EXTRACT: &str = "\
 You keep the long-term memory of an assistant. From these turns of a conversation, list the facts \
 that will still be true and useful in a month: who the people are, their family, pets, work, home, \
 health, tastes and habits, their projects and tools, and their standing instructions. Leave out \
-questions, hypotheticals, jokes, quotations, passing moods, one-off events, and whatever the \
+questions, hypotheticals, jokes, role-play, pasted texts, passing moods, one-off events, and whatever the \
 assistant only suggested or repeated. No fact at all is a good answer.
 For each fact give: subject (\"user\" for the person speaking, or else a name); attribute (short \
 snake_case, such as city, employer, occupation, diet, allergy, likes, package_manager); value (a \
 few words, copied from the turn); text (one sentence that stands by itself); many (true if the \
 attribute can have several values at once, as likes can; false if a new value replaces the old, as \
 a city does); and turns (the numbers of the turns that state it).
-Then rate the importance of each turn, in order, from 1 (small talk) to 10 (life-changing).";
+A short answer states a fact together with the question before it: cite both. \"earlier\" has the \
+turns just before these, only to help you understand them: list no fact that they state alone.
+Then rate the importance of each of \"turns\", in order, from 1 (small talk) to 10 (life-changing).";
 
 const JUDGE: &str = "\
 You keep the long-term memory of an assistant. You are given facts that it holds, and newer turns \
@@ -71,15 +73,24 @@ fn turn_text(turn: &Turn) -> String {
         // A system prompt says nothing of the user, however often it comes.
         Role::System => String::new(),
         Role::User => shortened(&without_prompt(&turn.episode.content()), USER_TURN_BYTES),
-        _ => shortened(&without_prompt(&turn.episode.content()), OTHER_TURN_BYTES),
+        _ => both_ends(&without_prompt(&turn.episode.content())),
     }
+}
+
+/// The start and the end of a long turn, since an assistant asks its question last.
+fn both_ends(text: &str) -> String {
+    if text.len() <= OTHER_TURN_BYTES {
+        return text.to_owned();
+    }
+    let end = &text[text.ceil_char_boundary(text.len() - OTHER_TURN_BYTES / 3)..];
+    format!("{} {end}", shortened(text, OTHER_TURN_BYTES - end.len() - 1))
 }
 
 fn date(at: Timestamp) -> String {
     at.to_string().split('T').next().unwrap_or_default().to_owned()
 }
 
-fn numbered<'a>(turns: impl IntoIterator<Item = &'a Turn>) -> Value {
+fn numbered<'a>(turns: impl IntoIterator<Item = &'a Turn>) -> Vec<Value> {
     let row = |(number, turn): (usize, &Turn)| {
         let role = turn.episode.role.unwrap_or_default();
         let mut row = json!({"turn": number, "date": date(turn.at), "role": role});
@@ -114,8 +125,14 @@ pub struct Proposed {
     pub ratings: Vec<(Seq, u8)>,
 }
 
-/// Asks for the facts that a batch states, and for each turn's importance.
-pub fn extract(model: &dyn ChatModel, log: u64, turns: &[Turn]) -> Result<Proposed, ModelError> {
+/// Asks for the facts that a batch states, and for each turn's importance. `earlier` has the
+/// turns before the batch, which a fact may cite too.
+pub fn extract(
+    model: &dyn ChatModel,
+    log: u64,
+    earlier: &[Turn],
+    turns: &[Turn],
+) -> Result<Proposed, ModelError> {
     #[derive(Deserialize)]
     struct Reply {
         facts: Vec<Stated>,
@@ -136,17 +153,25 @@ pub fn extract(model: &dyn ChatModel, log: u64, turns: &[Turn]) -> Result<Propos
         return Ok(Proposed::default());
     }
     let (text, count) = (json!({"type": "string"}), turns.len());
+    let all: Vec<&Turn> = earlier.iter().chain(turns).collect();
     let fact = object(json!({
         "subject": text, "attribute": text, "value": text, "text": text,
-        "many": {"type": "boolean"}, "turns": list(number(count), count),
+        "many": {"type": "boolean"}, "turns": list(number(all.len()), all.len()),
     }));
     let fields =
         json!({"facts": list(fact, FACTS_PER_TURN * count), "importance": list(number(10), count)});
-    let reply: Reply =
-        ask(model, &request("facts", EXTRACT, json!({"turns": numbered(turns)}), fields))?;
+    let mut before = numbered(all.iter().copied());
+    let mut material = json!({"turns": before.split_off(earlier.len())});
+    for row in &mut before {
+        row["text"] = both_ends(row["text"].as_str().unwrap_or_default()).into();
+    }
+    if !before.is_empty() {
+        material = json!({"earlier": before, "turns": material["turns"].take()});
+    }
+    let reply: Reply = ask(model, &request("facts", EXTRACT, material, fields))?;
 
     let propose = |stated: Stated| {
-        let cite = |&number: &usize| Some(Id::new(log, nth(turns, number)?.seq));
+        let cite = |&number: &usize| Some(Id::new(log, nth(&all, number)?.seq));
         let mut proposal = Proposal::default();
         proposal.sources = stated.turns.iter().map(cite).collect::<Option<_>>()?;
         proposal.value = match stated.value {

@@ -120,6 +120,11 @@ impl<'a> FactTxn<'a> {
         self.find(|facts| facts.with_value(value))
     }
 
+    /// The facts that cite this record.
+    pub fn citing(&self, source: Seq) -> Vec<&FactRow> {
+        self.find(|facts| facts.citing(source))
+    }
+
     /// The facts, about any subject, that have this attribute.
     pub fn with_attribute(&self, attribute: &str) -> Vec<&FactRow> {
         self.find(|facts| facts.with_attribute(attribute))

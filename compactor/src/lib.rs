@@ -17,10 +17,10 @@ mod validator;
 
 pub use arbiter::{Claim, Ruling, Verdict, Weight, arbitrate};
 pub use drift::{Contradiction, contradictions};
-pub use extract::{Conversation, Reading, Vocabulary, lookback};
+pub use extract::{Conversation, Reading, Vocabulary, is_built_in, lookback};
 pub use fact_txn::{ALIAS, Evidence, FactTxn};
 pub use lesson::{LESSON_RUNS, failed_task, lesson, lesson_name};
 pub use outcomes::Outcomes;
 pub use summary::summarize;
 pub use turn::Turn;
-pub use validator::{Shown, Valid, complete, validate};
+pub use validator::{Shown, Valid, complete, is_only_context, validate};

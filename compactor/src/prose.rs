@@ -29,6 +29,11 @@ pub(crate) fn closing_sentences(text: &str) -> impl Iterator<Item = &str> {
     sentences(&text[start..]).skip(usize::from(start > 0))
 }
 
+/// The questions among a text's closing sentences.
+pub(crate) fn questions(text: &str) -> impl Iterator<Item = &str> {
+    closing_sentences(text).filter(|it| it.trim_end_matches(['*', '_']).ends_with(['?', '？']))
+}
+
 fn first_sentence_len(text: &str) -> usize {
     for (place, mark) in text.char_indices() {
         let end = place + mark.len_utf8();

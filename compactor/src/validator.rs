@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use mnemolog_context::without_prompt;
 use mnemolog_events::{Fact, Id, Invalid, Proposal, Role, Seq, Timestamp, Trust, Writer, limits};
-use mnemolog_index::tables::fold_name;
+use mnemolog_index::tables::{FactRow, fold_name};
 use mnemolog_index::words;
 
-use crate::extract::BUILT_IN_WRITER;
+use crate::extract::{Vocabulary, is_built_in, is_yes};
+use crate::prose::{questions, sentences};
 use crate::{Claim, Evidence, FactTxn, Turn};
 
 /// Fills in what a writer may leave out of a fact of `user`'s: its subject and its sentence.
@@ -45,10 +46,18 @@ pub struct Shown<'a> {
     pub log: u64,
     /// The episodes of the batch.
     pub turns: &'a [Turn],
+    /// The turns before them, which were shown as context.
+    pub earlier: &'a [Turn],
     /// The facts that came with them.
     pub facts: &'a [Seq],
     /// The model that proposes, if it is known.
     pub model: Option<&'a str>,
+}
+
+impl Shown<'_> {
+    fn all_turns(&self) -> impl Iterator<Item = &Turn> {
+        self.earlier.iter().chain(self.turns)
+    }
 }
 
 /// A proposal that has passed the validator.
@@ -63,7 +72,7 @@ pub struct Valid {
 
 /// Checks a proposal against its batch, and works out its trust.
 pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid> {
-    let turn = |id: &Id| shown.turns.iter().find(|turn| Id::new(shown.log, turn.seq) == *id);
+    let turn = |id: &Id| shown.all_turns().find(|turn| Id::new(shown.log, turn.seq) == *id);
     let sources: Option<Vec<&Turn>> = proposal.sources.iter().map(turn).collect();
     let mut sources = sources.ok_or_else(|| Invalid::new("it cites what is not in its batch"))?;
     sources.retain(|turn| turn.episode.role != Some(Role::System));
@@ -71,6 +80,9 @@ pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid
     sources.dedup_by_key(|turn| turn.seq);
     let last = sources.iter().max_by_key(|turn| turn.at);
     let last = last.ok_or_else(|| Invalid::new("it cites no episode, or only system prompts"))?;
+    if sources.iter().all(|turn| shown.earlier.iter().any(|it| it.seq == turn.seq)) {
+        return Err(Invalid::new("it cites only the turns before its batch"));
+    }
     let facts = |ids: &[Id]| -> Result<Vec<Seq>, Invalid> {
         let fact = |id: &Id| shown.facts.iter().copied().find(|&it| Id::new(shown.log, it) == *id);
         let facts: Option<_> = ids.iter().map(fact).collect();
@@ -89,13 +101,50 @@ pub fn validate(proposal: &Proposal, shown: &Shown<'_>) -> Result<Valid, Invalid
 }
 
 /// The trust of the weakest source, and at most the user's. If the value's words are not in the
-/// sources, it may come from any turn of the batch, so the weakest of those counts.
+/// sources, it may come from any turn of the batch, so the weakest of those counts. A question
+/// that the user answers does not count as a source.
 fn trust(proposal: &Proposal, sources: &[&Turn], shown: &Shown<'_>) -> Trust {
     let grounded = has_words(sources.iter().map(|it| own_text(it)), &proposal.value);
     let possible_origins =
-        shown.turns.iter().filter(|it| !grounded && it.episode.role != Some(Role::System));
-    let trusts = sources.iter().copied().chain(possible_origins).map(|turn| turn.episode.trust());
+        shown.all_turns().filter(|it| !grounded && it.episode.role != Some(Role::System));
+    let answered = |turn: &&Turn| is_answered_question(turn, sources, &proposal.value);
+    let trusts = sources
+        .iter()
+        .copied()
+        .filter(|turn| !answered(turn))
+        .chain(possible_origins)
+        .map(|turn| turn.episode.trust());
     trusts.fold(Trust::User, Ord::min)
+}
+
+/// Whether a source is the assistant's question, and the user's answer vouches for the value: by
+/// giving it, or by saying yes to a question that has it.
+fn is_answered_question(turn: &Turn, sources: &[&Turn], value: &str) -> bool {
+    let asked: Vec<&str> = questions(&turn.episode.text).collect();
+    let by_assistant =
+        turn.episode.role == Some(Role::Assistant) && turn.episode.trust() > Trust::Tool;
+    let answer =
+        sources.iter().find(|it| it.seq > turn.seq).filter(|_| by_assistant && !asked.is_empty());
+    answer.filter(|it| it.episode.trust() >= Trust::User).is_some_and(|answer| {
+        let answer = own_text(answer);
+        let agrees = || {
+            Vocabulary::built_in().is_ok_and(|vocabulary| {
+                sentences(&answer).next().is_some_and(|first| is_yes(&vocabulary, first))
+            })
+        };
+        has_words([&answer], value) || (has_words(&asked, value) && agrees())
+    })
+}
+
+/// Whether a fact cites a turn only to make sense of a later one, as it does a question. Such a
+/// turn does not state the fact, so forgetting the fact leaves it in use.
+pub fn is_only_context(row: &FactRow, turn: &Turn) -> bool {
+    let states = row.state.statements.iter().any(|it| it.sources.last() == Some(&turn.seq));
+    let said: HashSet<String> = words(&turn.episode.content()).into_iter().collect();
+    // A model may reword or translate a value, so each user's turn that it cites may state it.
+    (is_built_in(&row.fact) || turn.episode.role == Some(Role::Assistant))
+        && !states
+        && !words(&row.fact.value).iter().any(|word| said.contains(word))
 }
 
 /// A turn's text, without any prompt of ours that was copied into it.
@@ -142,7 +191,7 @@ fn claim(
     fact.validate()?;
 
     let sources: Vec<Seq> = sources.iter().map(|turn| turn.seq).collect();
-    let saw = shown.turns.iter().map(|turn| turn.seq).chain(shown.facts.iter().copied());
+    let saw = shown.all_turns().map(|turn| turn.seq).chain(shown.facts.iter().copied());
     let mut saw: Vec<Seq> = saw.filter(|seq| !sources.contains(seq)).collect();
     saw.sort_unstable();
     let at = proposal.valid_from.unwrap_or(evidence.at);
@@ -168,12 +217,7 @@ impl Valid {
             let same = txn.with_value(&claim.fact.value).into_iter().find(|row| {
                 fold_name(row.subject()) == subject
                     && row.state.sources() == claim.sources
-                    && row
-                        .fact
-                        .labels
-                        .writer
-                        .as_ref()
-                        .is_some_and(|it| it.name.as_deref() == Some(BUILT_IN_WRITER))
+                    && is_built_in(&row.fact)
             });
             same.map(|row| row.seq).unwrap_or_else(|| txn.assert(claim.clone()))
         });

@@ -277,6 +277,8 @@ class Batch(Record):
     id: str
     episodes: list[Episode]
     facts: list[Fact]
+    earlier: list[Episode]
+    """The turns just before the episodes. A proposal may cite these beside one of those."""
 
 
 class Rejection(Record):

@@ -8,6 +8,7 @@ use mnemolog_index::tables::{FactRow, fold_name};
 use mnemolog_index::words;
 
 use super::clauses::Subject;
+use super::corrections::Correction;
 use super::instructions::{INSTRUCTION, cancels};
 use super::sentence::Extraction;
 use super::tokens::tokenize;
@@ -24,10 +25,16 @@ const CONTEXT: &str = "context";
 /// Attributes whose values no move replaces.
 const FIXED: [&str; 2] = ["hometown", "birthplace"];
 
+/// Whether the built-in rules made a fact.
+pub fn is_built_in(fact: &Fact) -> bool {
+    fact.labels.writer.as_ref().is_some_and(|it| it.name.as_deref() == Some(BUILT_IN_WRITER))
+}
+
 /// What one episode says.
 pub struct Reading<'a> {
     vocabulary: &'a Vocabulary,
     extractions: Vec<Extraction>,
+    correction: Option<Correction>,
     evidence: Evidence,
     /// The speaker as a fact's subject, and as a fact's sentence names them.
     speaker: (String, String),
@@ -40,11 +47,13 @@ impl<'a> Reading<'a> {
         user: &str,
         turn: &Turn,
         extractions: Vec<Extraction>,
+        correction: Option<Correction>,
     ) -> Self {
         let speaker = turn.speaker();
         Self {
             vocabulary,
             extractions,
+            correction,
             evidence: turn.evidence(),
             speaker: (speaker.unwrap_or(user).to_owned(), speaker.unwrap_or("User").to_owned()),
             scope: turn.episode.labels.scope.clone(),
@@ -58,18 +67,30 @@ impl<'a> Reading<'a> {
 
     /// Whether the episode says nothing that the vocabulary knows.
     pub fn is_empty(&self) -> bool {
-        self.extractions.is_empty()
+        self.extractions.is_empty() && self.correction.is_none()
     }
 
-    /// Adds the records that follow from it to the transaction.
-    pub fn apply(&self, txn: &mut FactTxn<'_>) {
+    /// Adds the records that follow from it to the transaction. What rests on an earlier turn is
+    /// left out unless `may_cite` accepts that turn.
+    pub fn apply(&self, txn: &mut FactTxn<'_>, may_cite: impl Fn(Seq) -> bool) {
+        let this = self.evidence.episode;
+        let correct = |txn: &mut FactTxn<'_>, within_turn: bool| {
+            let due = |it: &&Correction| (it.target() == this) == within_turn;
+            let correction = self.correction.as_ref().filter(due);
+            let correction = correction.filter(|it| within_turn || may_cite(it.target()));
+            correction.map(|it| it.apply(self.vocabulary, txn, self.evidence)).unwrap_or_default()
+        };
+        let mut extractions = correct(txn, false);
+        let citable = |it: &&Extraction| it.earlier.is_none_or(&may_cite);
+        extractions.extend(self.extractions.iter().filter(citable).cloned());
+
         // Statements go first, so that "no more X, we use Y" has Y replace X.
-        for extraction in &self.extractions {
+        for extraction in &extractions {
             if let Some(attribute) = self.attribute_of(txn, extraction) {
                 self.state(txn, extraction, attribute);
             }
         }
-        for extraction in &self.extractions {
+        for extraction in &extractions {
             for fact in self.contradicted(txn, extraction) {
                 match extraction.effect {
                     Effect::Ends(_) | Effect::EndsNamed => txn.end(fact, None, self.evidence),
@@ -77,6 +98,7 @@ impl<'a> Reading<'a> {
                 }
             }
         }
+        correct(txn, true);
     }
 
     /// The attribute that an extraction gives a value to.
@@ -184,7 +206,7 @@ impl<'a> Reading<'a> {
         if fact.validate().is_err() {
             return;
         }
-        let sources = vec![self.evidence.episode];
+        let sources = extraction.earlier.into_iter().chain([self.evidence.episode]).collect();
         let new = txn.assert(Claim { sources, implied, ..Claim::new(fact, self.evidence.at) });
         ended.into_iter().for_each(|old| txn.end(old, Some(new), self.evidence));
     }

@@ -86,6 +86,11 @@ pub(super) struct SubjectTracker {
 }
 
 impl SubjectTracker {
+    /// A tracker for which "he" or "she" at first means this person, from an earlier turn.
+    pub fn about(person: Option<Subject>) -> Self {
+        Self { last_other: person, ..Self::default() }
+    }
+
     /// Every place in a sentence where a pattern may start, in order.
     pub fn match_starts(&mut self, matcher: &Matcher<'_>, sentence: &str) -> Vec<MatchStart> {
         let Matcher { tokens, grammar, .. } = *matcher;
@@ -215,6 +220,17 @@ impl SubjectTracker {
             _ => None,
         }
     }
+}
+
+/// The speaker's people whom a sentence mentions, or the name that it starts with.
+pub(super) fn mentions(matcher: &Matcher<'_>, sentence: &str) -> Vec<Subject> {
+    let possessives = (0..matcher.tokens.len()).filter(|&at| lemma(matcher.word(at)) == "my");
+    let kin = possessives.filter_map(|at| Some(kin(matcher, sentence, at + 1)?.0));
+    let name = matcher.capture(Shape::Capitalized, 0).filter(|name| {
+        !matcher.is_stop(name.end) && matcher.lexicon.lists_with(matcher.word(0)) == 0
+    });
+    kin.chain(name.map(|name| Subject::Named(slice(matcher.tokens, sentence, &name).into())))
+        .collect()
 }
 
 /// The text of some tokens, as it was written.

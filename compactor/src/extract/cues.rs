@@ -83,4 +83,6 @@ cues!(
     asks_for_paste,
     introduces_paste,
     discusses_paste,
+    withdraws,
+    corrects,
 );

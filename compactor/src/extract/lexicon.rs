@@ -78,9 +78,9 @@ impl Lexicon {
         id
     }
 
-    /// Whether any class has this one word as an entry.
-    pub fn has(&self, word: &str) -> bool {
-        self.classes.iter().any(|class| class.has(word))
+    /// How many classes have this one word as an entry.
+    pub fn lists_with(&self, word: &str) -> usize {
+        self.classes.iter().filter(|class| class.has(word)).count()
     }
 
     pub fn find(&self, name: &str) -> Result<ClassId, String> {
@@ -159,6 +159,16 @@ grammar!(
     hobby,
     particle,
     prohibiting,
+    yes,
+    no,
+    non_answer,
+    answer_lead,
+    question_tail,
+    apology,
+    allergen,
+    month,
+    male,
+    female,
 );
 
 impl Grammar {

@@ -99,7 +99,7 @@ fn is_name(vocabulary: &Vocabulary, label: &[Token]) -> bool {
     label.iter().all(|token| {
         let is_ordinary = grammar.is_common(&token.word)
             || grammar.heading.longest(std::slice::from_ref(token)).is_some()
-            || vocabulary.lexicon.has(&token.word);
+            || vocabulary.lexicon.lists_with(&token.word) > 0;
         grammar.title.has(&token.word) || !is_ordinary
     })
 }

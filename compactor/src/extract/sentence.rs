@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use mnemolog_events::Seq;
+
 use super::Vocabulary;
 use super::clauses::{MatchStart, Subject, SubjectTracker, slice, without_fillers};
 use super::matcher::{Captures, ClauseForm, Matcher, lemma};
@@ -31,12 +33,18 @@ pub(super) struct Extraction {
     pub changed: bool,
     /// Whether it is said to be one more.
     pub added: bool,
+    /// An earlier turn that it rests on: a question, or the one that named its subject.
+    pub earlier: Option<Seq>,
 }
 
-/// What the sentences of one message say.
-pub(super) fn extractions(vocabulary: &Vocabulary, sentences: &[String]) -> Vec<Extraction> {
+/// What the sentences of one message say. `person` is whom "he" or "she" means at first.
+pub(super) fn extractions(
+    vocabulary: &Vocabulary,
+    sentences: &[String],
+    person: Option<&Subject>,
+) -> Vec<Extraction> {
     let grammar = &vocabulary.grammar;
-    let mut subjects = SubjectTracker::default();
+    let mut subjects = SubjectTracker::about(person.cloned());
     let mut extractions: Vec<Extraction> = Vec::new();
     let mut correcting = false;
     for sentence in sentences {
@@ -240,6 +248,7 @@ impl Sentence<'_> {
             value: text(&captures.value).unwrap_or_default(),
             key: singular(&key).unwrap_or(&key).to_owned(),
             described_key: None,
+            earlier: None,
             context: text(&self.context(found, &clause)),
             changed: changed
                 || self.correcting

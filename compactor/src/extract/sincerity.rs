@@ -89,6 +89,7 @@ impl Filter<'_> {
         }
         let tokens = without_fillers(tokens, grammar);
         let matcher = self.vocabulary.matcher(&tokens);
+        self.is_joke |= cues.withdraws.is_in(&matcher);
         let is_last = rest.split_whitespace().nth(MIN_PASTED_WORDS - 1).is_none();
 
         if self.voice == Voice::RolePlay {

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use mnemolog_events::Invalid;
 use serde::Deserialize;
 
+use super::answers::ANSWER;
 use super::cues::{Cue, Cues};
 use super::lexicon::{Class, ClassId, Grammar, Lexicon};
 use super::matcher::{ClauseForm, Matcher, lemma};
@@ -33,6 +34,14 @@ struct File {
     conflict: Vec<ConflictDefinition>,
     any: AnyDefinition,
     cues: BTreeMap<String, Vec<String>>,
+    question: Vec<QuestionDefinition>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct QuestionDefinition {
+    asks: Vec<String>,
+    means: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -153,6 +162,8 @@ pub struct Vocabulary {
     pub(super) lexicon: Lexicon,
     pub(super) grammar: Grammar,
     pub(super) cues: Cues,
+    /// The assistant's questions, each with the statement that its answer goes into.
+    pub(super) questions: Vec<(Cue, String)>,
     pub(super) attributes: Vec<Attribute>,
     pub(super) conflicts: Vec<Conflict>,
     pub(super) rules: Vec<Rule>,
@@ -227,6 +238,13 @@ impl Vocabulary {
             let sources = files.iter().filter_map(|file| file.cues.get(name)).flatten();
             Cue::compile(sources, &lexicon, &classes)
         })?;
+        let mut questions = Vec::new();
+        for QuestionDefinition { asks, means } in files.iter().flat_map(|file| &file.question) {
+            if !means.contains(ANSWER) {
+                return Err(format!("the statement \"{means}\" has no {ANSWER}"));
+            }
+            questions.push((Cue::compile(asks, &lexicon, &classes)?, means.clone()));
+        }
 
         let mut starts: HashMap<Anchor, HashMap<String, Vec<usize>>> = HashMap::new();
         for (place, Rule { pattern, .. }) in rules.iter().enumerate() {
@@ -239,7 +257,17 @@ impl Vocabulary {
             }
         }
         let grammar = Grammar::new(&lexicon)?;
-        Ok(Self { lexicon, grammar, cues, attributes, conflicts, rules, starts, containers })
+        Ok(Self {
+            lexicon,
+            grammar,
+            cues,
+            questions,
+            attributes,
+            conflicts,
+            rules,
+            starts,
+            containers,
+        })
     }
 
     pub(super) fn matcher<'a>(&'a self, tokens: &'a [Token]) -> Matcher<'a> {

@@ -54,7 +54,7 @@ impl Log {
 
         let mut txn = FactTxn::new(&self.facts, Seq(seq.0 + 1), at);
         let turn = Turn { seq, at, episode };
-        conversation.read(&turn).apply(&mut txn);
+        conversation.read(&turn).apply(&mut txn, |_| true);
         self.turns.push(turn);
         let records = txn.into_records();
         self.last = seq.0 + records.len() as u32;

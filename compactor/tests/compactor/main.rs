@@ -1,6 +1,7 @@
 //! The compactor's pure parts, with no store.
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod context;
 mod extraction;
 mod log;
 mod precision;

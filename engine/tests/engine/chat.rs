@@ -210,6 +210,41 @@ fn retention_keeps_the_models_summary_and_facts() {
 }
 
 #[test]
+fn the_model_sees_the_question_that_an_earlier_batch_ended_with() {
+    let world = World::with(scripted(|task, material| {
+        let asked = material["earlier"][0]["text"].as_str().filter(|_| task == "facts")?;
+        assert!(asked.ends_with("Do you smoke?") && material["turns"][0]["text"] == "nope");
+        let fact = json!({"attribute": "smokes", "value": "nope", "turns": [1, 2]});
+        Some((200, json!({"facts": [fact]}).to_string()))
+    }));
+    let ana = world.user("ana");
+    let question = format!("AI> {}Do you smoke?", "Here is a long preamble. ".repeat(80));
+    let turns = crate::conversations::chat(&ana, &[&question, "nope"]);
+
+    let fact = ana.fact("smokes").unwrap().unwrap();
+    assert_eq!((fact.trust(), fact.sources), (Trust::User, turns));
+}
+
+#[test]
+fn the_thread_gathers_a_live_sessions_turns_into_one_batch() {
+    let sizes = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&sizes);
+    let model = scripted(move |task, material| {
+        let turns = material["turns"].as_array().filter(|_| task == "facts")?;
+        seen.lock().unwrap().push(turns.len());
+        None
+    });
+    let world = World::with(model.background(true));
+    let ana = world.user("ana");
+    ana.remember(Episode::user("I live in Oslo").session("s")).unwrap();
+    // The built-in rules run at once, so the thread has seen the turn.
+    eventually(|| current(&ana) == ["Oslo"]);
+    ana.remember_all((1..16).map(|it| Episode::user(format!("turn {it}")).session("s"))).unwrap();
+
+    eventually(|| *sizes.lock().unwrap() == [16]);
+}
+
+#[test]
 #[ignore = "needs inference/scripts/with-models"]
 fn a_real_server_follows_the_schemas() {
     let endpoint = Endpoint::new(std::env::var("MNEMOLOG_TEST_CHAT_URL").unwrap());

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use mnemolog_compactor::{Turn, is_only_context};
 use mnemolog_events::{Memory, RecordKind, Seq, Timestamp};
 use mnemolog_index::Filter;
 use mnemolog_index::tables::{FactRow, Facts as Table, fold_name};
@@ -60,9 +61,9 @@ pub(crate) fn other_sides(reader: &Reader<'_>, memory: Seq) -> Result<Vec<Memory
     reader.memories(&sides)
 }
 
-pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> FactErasure {
+pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> Result<FactErasure> {
     let table = reader.view.table::<Table>();
-    let Some(root) = table.get(fact) else { return FactErasure::default() };
+    let Some(root) = table.get(fact) else { return Ok(FactErasure::default()) };
     // Forgetting a claim that lost to another fact must not take the fact that it lost to.
     let lost = root
         .state
@@ -84,10 +85,20 @@ pub(crate) fn erasure_of(reader: &Reader<'_>, fact: Seq) -> FactErasure {
     {
         history.extend([old, new]);
     }
-    let facts = history.iter().filter_map(|&seq| table.get(seq));
-    let mut stated_by: Vec<_> = facts.flat_map(|row| row.state.sources()).collect();
-    stated_by.retain(|&seq| reader.view.kind(seq) == Some(RecordKind::Episode));
-    FactErasure { history: history.into_iter().collect(), stated_by }
+    let mut stated_by = Vec::new();
+    for row in history.iter().filter_map(|&seq| table.get(seq)) {
+        let mut sources = row.state.sources();
+        sources.retain(|&seq| reader.view.kind(seq) == Some(RecordKind::Episode));
+        let cites_several = row.state.statements.iter().any(|it| it.sources.len() > 1);
+        for seq in sources {
+            let fetched = if cites_several && reader.view.is_live(seq) { &[seq][..] } else { &[] };
+            let turn = reader.entries(fetched)?.pop().and_then(|it| Turn::of(it, reader.now));
+            if !turn.is_some_and(|turn| is_only_context(row, &turn)) {
+                stated_by.push(seq);
+            }
+        }
+    }
+    Ok(FactErasure { history: history.into_iter().collect(), stated_by })
 }
 
 /// The episodes that ended these facts. If the facts are learned anew, those must be read again.

@@ -8,7 +8,7 @@ use mnemolog_index::{Filter, Ranking, Search};
 use roaring::RoaringBitmap;
 use serde::Serialize;
 
-use super::queue;
+use super::{history, queue};
 use crate::base::{Error, Result};
 use crate::embed::TextVectors;
 use crate::kinds::facts;
@@ -33,6 +33,9 @@ pub struct Batch {
     pub episodes: Vec<Memory>,
     /// The facts that they may affect.
     pub facts: Vec<Memory>,
+    /// The turns just before them, such as the question that the first one answers. A proposal
+    /// may cite these beside an episode of the batch.
+    pub earlier: Vec<Memory>,
 }
 
 /// What came of a batch's proposals.
@@ -73,11 +76,14 @@ pub(crate) fn pending(
         }
         let episodes: Vec<Seq> = turns.iter().map(|turn| turn.seq).collect();
         let facts: Vec<Seq> = related(reader, &turns)?.iter().map(|fact| fact.seq).collect();
-        let id = batch_id(reader, &episodes, &facts)?;
+        let earlier: Vec<Seq> =
+            history::before_batch(reader, &turns)?.iter().map(|it| it.seq).collect();
+        let id = batch_id(reader, [&episodes, &facts, &earlier])?;
         Ok(Some(Batch {
             id,
             episodes: reader.memories(&episodes)?,
             facts: reader.memories(&facts)?,
+            earlier: reader.memories(&earlier)?,
         }))
     })
 }
@@ -91,14 +97,21 @@ pub(crate) fn submit(
     if proposals.len() > MOST_PROPOSALS {
         return Err(Error::invalid(format!("a batch takes at most {MOST_PROPOSALS} proposals")));
     }
-    let (log, turns, facts) = user.read(|reader| {
-        let (episodes, facts) = parse_batch_id(reader, batch)?;
-        check_open(reader, &episodes.iter().map(|seq| seq.0).collect(), &facts)?;
-        let turns =
-            reader.entries(&episodes)?.into_iter().filter_map(|it| Turn::of(it, reader.now));
-        Ok((reader.id(Seq(0)).log(), turns.collect::<Vec<_>>(), facts))
+    let (log, turns, facts, earlier) = user.read(|reader| {
+        let [episodes, facts, earlier] = parse_batch_id(reader, batch)?;
+        let set = |seqs: &[Seq]| seqs.iter().map(|seq| seq.0).collect();
+        check_open(reader, &set(&episodes), &facts, &set(&earlier))?;
+        let (turns, earlier) = (queue::fetch(reader, &episodes)?, queue::fetch(reader, &earlier)?);
+        Ok((reader.id(Seq(0)).log(), turns, facts, earlier))
     })?;
-    let shown = Shown { user: user.id(), log, turns: &turns, facts: &facts, model: None };
+    let shown = Shown {
+        user: user.id(),
+        log,
+        turns: &turns,
+        earlier: &earlier,
+        facts: &facts,
+        model: None,
+    };
     let (mut valid, mut rejected) = (Vec::new(), Vec::new());
     for (place, proposal) in proposals.iter().enumerate() {
         match validate(proposal, &shown) {
@@ -111,7 +124,7 @@ pub(crate) fn submit(
     }
     let vectors = vectors_of(user, &valid)?;
     let (mut stored, _) = user.write(|txn| {
-        check_open(txn, &queue::seqs(&turns), &facts)?;
+        check_open(txn, &queue::seqs(&turns), &facts, &queue::seqs(&earlier))?;
         commit(txn, &turns, &valid, &vectors)
     })?;
     let facts = user.read(|reader| {
@@ -148,8 +161,14 @@ pub(super) fn commit(
     Ok(committed)
 }
 
-fn check_open(reader: &Reader<'_>, episodes: &RoaringBitmap, facts: &[Seq]) -> Result<()> {
+fn check_open(
+    reader: &Reader<'_>,
+    episodes: &RoaringBitmap,
+    facts: &[Seq],
+    earlier: &RoaringBitmap,
+) -> Result<()> {
     if episodes.is_subset(&queue::waiting(reader, Stage::Model))
+        && earlier.iter().all(|it| history::is_usable(reader, Seq(it)))
         && facts.iter().all(|&it| reader.view.is_live(it))
     {
         return Ok(());
@@ -203,7 +222,7 @@ pub(super) fn related(reader: &Reader<'_>, turns: &[Turn]) -> Result<Vec<Related
 
 /// A batch's id lists its records, so that no process has to remember it. It is signed with a key
 /// from the log's id, so that a batch cannot be altered or given to another user.
-fn batch_id(reader: &Reader<'_>, episodes: &[Seq], facts: &[Seq]) -> Result<String> {
+fn batch_id(reader: &Reader<'_>, lists: [&[Seq]; 3]) -> Result<String> {
     let listed = |seqs: &[Seq]| {
         let runs = seqs.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| match run {
             [first, .., last] => format!("{}-{}", first.0, last.0),
@@ -211,7 +230,7 @@ fn batch_id(reader: &Reader<'_>, episodes: &[Seq], facts: &[Seq]) -> Result<Stri
         });
         runs.collect::<Vec<_>>().join(".")
     };
-    signed(reader, &format!("{}_{}", listed(episodes), listed(facts)))
+    signed(reader, &lists.map(listed).join("_"))
 }
 
 fn signed(reader: &Reader<'_>, body: &str) -> Result<String> {
@@ -219,7 +238,7 @@ fn signed(reader: &Reader<'_>, body: &str) -> Result<String> {
     Ok(format!("{}_{body}", &blake3::keyed_hash(&key, body.as_bytes()).to_hex()[..12]))
 }
 
-fn parse_batch_id(reader: &Reader<'_>, id: &str) -> Result<(Vec<Seq>, Vec<Seq>)> {
+fn parse_batch_id(reader: &Reader<'_>, id: &str) -> Result<[Vec<Seq>; 3]> {
     let listed = |list: &str| -> Option<Vec<Seq>> {
         let runs = list.split('.').filter(|run| !run.is_empty()).map(|run| {
             let (first, last) = run.split_once('-').unwrap_or((run, run));
@@ -237,8 +256,9 @@ fn parse_batch_id(reader: &Reader<'_>, id: &str) -> Result<(Vec<Seq>, Vec<Seq>)>
     let parse = || {
         let (_, body) =
             id.split_once('_').filter(|(_, body)| signed(reader, body).is_ok_and(|it| it == id))?;
-        let (episodes, facts) = body.split_once('_')?;
-        Some((listed(episodes)?, listed(facts)?))
+        let mut lists = body.split('_');
+        let mut next = || listed(lists.next().unwrap_or_default());
+        Some([next()?, next()?, next()?])
     };
     parse().ok_or_else(|| Error::not_found("the user has no batch with that id"))
 }

@@ -66,12 +66,11 @@ fn batch(user: &UserLog<'_>, policy: &Policy, turns: &[Turn]) -> Result<Consolid
     let decide = |reader: &Reader<'_>, fact_txn: &mut FactTxn<'_>| {
         let open = queue::waiting(reader, Stage::BuiltIn) & queue::seqs(turns);
         for reading in readings.iter().filter(|it| open.contains(it.evidence().episode.0)) {
-            reading.apply(fact_txn);
+            let turn = reading.evidence().episode;
+            reading.apply(fact_txn, |earlier| history::may_cite(reader, earlier, turn));
         }
         for outcome in &outcomes {
-            let intact = outcome
-                .runs()
-                .all(|seq| reader.view.is_live(seq) && !queue::is_barred(reader, seq));
+            let intact = outcome.runs().all(|seq| history::is_usable(reader, seq));
             if intact && open.contains(outcome.around_run().0) {
                 outcome.apply(fact_txn);
             }

@@ -13,13 +13,15 @@ use mnemolog_index::tables::{Failures, ProgressTable};
 use mnemolog_inference::{ChatModel, ModelError};
 use roaring::RoaringBitmap;
 
-use super::{agent, queue, summary_of};
+use super::{agent, history, queue, summary_of};
 use crate::base::{Error, Next, Policy, Result, TimeSlice};
 use crate::embed::TextVectors;
 use crate::kinds::tally::Consolidation;
 use crate::partition::{NewRecord, Reader, Txn, UserLog};
 
 const BATCH: usize = 16;
+/// A batch that is not full is extracted once its sessions have been silent this long.
+const PAUSE: SignedDuration = SignedDuration::from_secs(20);
 const SUMMARY_BATCH: usize = 64;
 /// A session that has been silent this long is summed up.
 const QUIET: SignedDuration = SignedDuration::from_mins(30);
@@ -154,13 +156,24 @@ impl<'a> Pass<'a> {
     ) -> Result<Pick> {
         let mut turns = queue::of_one_scope(reader, waiting, shrunk(BATCH, failures))?;
         turns.truncate(chat::fitting(&turns));
+        // While a session goes on, its turns gather into one batch in place of a call for each.
+        let has_room = turns.len() < BATCH && turns.len() as u64 == waiting.len();
+        // A turn dated in the future would keep its batch waiting until then.
+        let in_session = turns.iter().filter(|Turn { episode, .. }| {
+            episode.session.is_some() && episode.at <= Some(reader.now)
+        });
+        let paused_at = in_session.map(|turn| after(turn.at, PAUSE)).max();
+        if has_room && failures == 0 && !self.slice.is_whole() && paused_at > Some(reader.now) {
+            return Ok(Pick::Later(queue::seqs(&turns), paused_at));
+        }
         Ok(Pick::Now(turns))
     }
 
     fn extract(&self, turns: &[Turn]) -> Outcome {
-        let (log, related) =
-            self.user.read(|it| Ok((it.id(Seq(0)).log(), agent::related(it, turns)?)))?;
-        let asked = chat::extract(self.model, log, turns).and_then(|extraction| {
+        let (log, related, earlier) = self.user.read(|it| {
+            Ok((it.id(Seq(0)).log(), agent::related(it, turns)?, history::before_batch(it, turns)?))
+        })?;
+        let asked = chat::extract(self.model, log, &earlier, turns).and_then(|extraction| {
             Ok((extraction, chat::judge(self.model, log, turns, &related)?))
         });
         let (extraction, verdicts) = match asked {
@@ -168,14 +181,23 @@ impl<'a> Pass<'a> {
             Err(error) => return Ok(Err(error)),
         };
         let facts: Vec<Seq> = related.iter().map(|fact| fact.seq).collect();
-        let writer =
-            Shown { user: self.user.id(), log, turns, facts: &[], model: Some(self.model.name()) };
-        let judge = Shown { facts: &facts, ..writer };
+        let writer = Shown {
+            user: self.user.id(),
+            log,
+            turns,
+            earlier: &earlier,
+            facts: &[],
+            model: Some(self.model.name()),
+        };
+        let judge = Shown { facts: &facts, earlier: &[], ..writer };
         let stated = extraction.proposals.iter().map(|it| validate(it, &writer));
         let valid: Vec<_> =
             stated.chain(verdicts.iter().map(|it| validate(it, &judge))).flatten().collect();
         let vectors = agent::vectors_of(self.user, &valid)?;
         self.commit(Stage::Model, turns, |txn| {
+            if !earlier.iter().all(|turn| history::is_usable(txn, turn.seq)) {
+                return Ok(Consolidation::default());
+            }
             let (_, mut done) = agent::commit(txn, turns, &valid, &vectors)?;
             for &(episode, rating) in &extraction.ratings {
                 txn.push(NewRecord::new(Event::Rated(episode, rating)).cites([episode]))?;

@@ -36,7 +36,8 @@ impl Plan {
             asked.retain(|fact| !derived.contains(fact.0));
         }
         let mut barred = Vec::new();
-        for erasure in asked.into_iter().map(|fact| facts::erasure_of(reader, fact)) {
+        for fact in asked {
+            let erasure = facts::erasure_of(reader, fact)?;
             roots.extend(erasure.history);
             barred.extend(erasure.stated_by);
         }
