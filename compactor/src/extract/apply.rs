@@ -22,6 +22,8 @@ const STATED_CONFIDENCE: f32 = 0.9;
 const IMPLIED_CONFIDENCE: f32 = 0.6;
 /// The field of a fact's metadata that says where it applies.
 const CONTEXT: &str = "context";
+/// The attribute of tools that have no more specific one.
+const USES: &str = "uses";
 /// Attributes whose values no move replaces.
 const FIXED: [&str; 2] = ["hometown", "birthplace"];
 
@@ -165,6 +167,21 @@ impl<'a> Reading<'a> {
             ended.extend(named.iter().map(|row| row.seq));
         }
 
+        // "Switch the queue to X" makes X the queue, even if no list has it.
+        let role = Some(&extraction.key).filter(|key| {
+            !key.is_empty()
+                && (attribute.name == USES || attribute.kind_of.as_deref() == Some(USES))
+        });
+        let of_role = role.and_then(|role| self.vocabulary.with_role(role));
+        if attribute.name == USES {
+            attribute = of_role.unwrap_or(attribute);
+        }
+        let fills_role =
+            attribute.name == USES || of_role.is_some_and(|it| it.name == attribute.name);
+        let context =
+            role.filter(|_| attribute.name == USES || !fills_role).or(extraction.context.as_ref());
+        let extraction = &Extraction { context: context.cloned(), ..extraction.clone() };
+
         let name = attribute_name(attribute, extraction);
         // "Flask", after "Flask 2.3", is one more mention of the same thing.
         let detailed = |row: &&FactRow| {
@@ -188,6 +205,9 @@ impl<'a> Reading<'a> {
                 .iter()
                 .all(|row| replaced.contains(&row.seq) || ended.contains(&row.seq));
         let implied = matches!(extraction.effect, Effect::Implies(_));
+        if let Some(role) = role.filter(|_| fills_role && replaced.is_empty()) {
+            ended.extend(self.filling_role(txn, &subject, role));
+        }
         if !implied {
             ended.extend(replaced);
             ended.extend(self.displaced(txn, &subject, extraction, attribute));
@@ -209,6 +229,19 @@ impl<'a> Reading<'a> {
         let sources = extraction.earlier.into_iter().chain([self.evidence.episode]).collect();
         let new = txn.assert(Claim { sources, implied, ..Claim::new(fact, self.evidence.at) });
         ended.into_iter().for_each(|old| txn.end(old, Some(new), self.evidence));
+    }
+
+    /// The facts that give a role to a tool that no list has: "we use X for the queue".
+    fn filling_role(&self, txn: &FactTxn<'_>, subject: &str, role: &str) -> Vec<Seq> {
+        let attribute = |role: &str| self.vocabulary.with_role(role).map(|it| &it.name);
+        let is_same = |other: &str| {
+            refers_to(role, other) || attribute(role).is_some_and(|it| attribute(other) == Some(it))
+        };
+        let fills = |row: &&FactRow| match row.fact.labels.metadata.get(CONTEXT) {
+            Some(context) => row.fact.attribute == USES && context.as_str().is_some_and(is_same),
+            None => fold_name(&row.fact.attribute) == role,
+        };
+        self.current_facts(txn, subject).into_iter().filter(fills).map(|row| row.seq).collect()
     }
 
     fn is_acquaintance(&self, txn: &FactTxn<'_>, name: &str) -> bool {

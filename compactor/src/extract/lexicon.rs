@@ -169,6 +169,8 @@ grammar!(
     month,
     male,
     female,
+    technical,
+    judgement,
 );
 
 impl Grammar {

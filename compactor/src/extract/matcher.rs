@@ -232,6 +232,12 @@ impl Matcher<'_> {
             Shape::Number => first.is_number().then_some(at + 1)?,
             Shape::Quoted => first.quoted.then_some(at + 1)?,
             Shape::Text => self.text(at)?,
+            Shape::Technical => self.text(at).filter(|&end| {
+                let words = &self.tokens[at..end];
+                self.grammar.technical.occurs_in(words)
+                    || words.iter().any(|it| it.quoted || it.word.contains('_'))
+            })?,
+            Shape::Path => (first.word.contains('/') && !first.is_number()).then_some(at + 1)?,
         };
         (end > at).then_some(at..end)
     }

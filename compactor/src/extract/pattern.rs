@@ -78,6 +78,10 @@ pub(super) enum Shape {
     Quoted,
     /// The rest of the clause.
     Text,
+    /// The same, if it has a technical term.
+    Technical,
+    /// The path of a file or a folder.
+    Path,
 }
 
 /// What a capture is for.
@@ -238,6 +242,8 @@ fn shape(name: &str, classes: Classes<'_>) -> Result<Vec<Shape>, String> {
         "activity" => Shape::Activity,
         "number" => Shape::Number,
         "text" => Shape::Text,
+        "technical" => Shape::Technical,
+        "path" => Shape::Path,
         "quoted" => Shape::Quoted,
         _ => return Err(format!("{name} is no kind of capture")),
     }])

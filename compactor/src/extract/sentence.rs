@@ -29,6 +29,8 @@ pub(super) struct Extraction {
     pub old: Option<String>,
     /// Where it applies, such as "side projects".
     pub context: Option<String>,
+    /// Why it was chosen, in the speaker's words.
+    pub reason: Option<String>,
     /// Whether it is said to be a change.
     pub changed: bool,
     /// Whether it is said to be one more.
@@ -249,6 +251,7 @@ impl Sentence<'_> {
             key: singular(&key).unwrap_or(&key).to_owned(),
             described_key: None,
             earlier: None,
+            reason: text(&self.reason(clause.end)).filter(|reason| reason.len() <= VALUE_BYTES),
             context: text(&self.context(found, &clause)),
             changed: changed
                 || self.correcting
@@ -289,6 +292,26 @@ impl Sentence<'_> {
                 after + usize::from(matches!(matcher.word(after), "in" | "on" | "at" | "the"));
             matcher.capture(Shape::Phrase, after)
         })
+    }
+
+    /// The reason that follows a clause: after "because", or after a comma if it passes a
+    /// judgement, as "the cold start is too slow" does.
+    fn reason(&self, clause_end: usize) -> Option<Range<usize>> {
+        let Matcher { tokens, grammar, .. } = self.matcher;
+        let comma = tokens.get(clause_end)?.is_break();
+        let word = self.matcher.word(clause_end + usize::from(comma));
+        let (is_because, is_since) = (matches!(word, "because" | "cause" | "cos"), word == "since");
+        let start = clause_end + usize::from(comma) + usize::from(is_because || is_since);
+        let words = tokens.get(start..)?.split(|it| it.is_break()).next()?;
+        // "Too" is a filler, so it is left only as a flag.
+        let judges = grammar.judgement.occurs_in(words)
+            || words.iter().any(|it| it.added && grammar.auxiliary.has(&it.word));
+        let is_statement = words.len() > 1
+            && !grammar.opener.has(&words[0].word)
+            && !grammar.question.has(&words[0].word)
+            && words.iter().all(|it| it.is_word() || it.word == "'s");
+        (is_statement && (is_because || (judges && (comma || is_since))))
+            .then_some(start..start + words.len())
     }
 
     /// Where a statement applies: the part that it is about, or what follows "for" or "at".

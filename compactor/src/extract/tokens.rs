@@ -153,6 +153,9 @@ fn word_len(text: &str) -> usize {
             _ if letter.is_alphanumeric() => true,
             '.' if place == 0 => next.is_alphabetic(),
             '+' | '$' | '£' | '€' if place == 0 => next.is_ascii_digit(),
+            // A path may start or end with a slash.
+            '/' if place == 0 => next.is_alphabetic(),
+            '/' if matches!(next, ' ' | '.' | ',') => last.is_alphanumeric(),
             '+' | '#' | '%' => place > 0,
             ',' | ':' => last.is_ascii_digit() && next.is_ascii_digit(),
             '.' | '-' | '_' | '/' | '@' | '&' | '\'' => {

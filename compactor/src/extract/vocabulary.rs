@@ -57,6 +57,8 @@ struct Definition {
     lasting: bool,
     contextual: bool,
     by_head: bool,
+    keeps_reason: bool,
+    roles: Option<String>,
     importance: Option<u8>,
     states: Vec<String>,
     changes: Vec<String>,
@@ -113,6 +115,10 @@ pub(super) struct Attribute {
     pub contextual: bool,
     /// Whether a change replaces the value with the same last word: "aisle seats", "window seats".
     pub by_head: bool,
+    /// Whether its sentence gives the reason that the speaker gave.
+    pub keeps_reason: bool,
+    /// The names of the job that its value does in a project, such as "queue".
+    pub roles: Class,
     pub importance: Option<u8>,
 }
 
@@ -288,6 +294,12 @@ impl Vocabulary {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }
 
+    /// The attribute whose value does this job in a project.
+    pub(super) fn with_role(&self, role: &str) -> Option<&Attribute> {
+        let role = tokenize(role);
+        self.attributes.iter().find(|attribute| attribute.roles.occurs_in(&role))
+    }
+
     /// Whether a value starts with one of the attribute's known values.
     pub(super) fn knows(&self, attribute: &Attribute, value: &str) -> bool {
         attribute.words.is_some_and(|words| self.lexicon[words].longest(&tokenize(value)).is_some())
@@ -327,6 +339,8 @@ fn define(
             lasting: false,
             contextual: false,
             by_head: false,
+            keeps_reason: false,
+            roles: Class::default(),
             importance: None,
         });
         attributes.len() - 1
@@ -335,7 +349,8 @@ fn define(
     if let (Some(general), None) = (&definition.kind_of, inherited) {
         return Err(format!("there is no attribute named {general}"));
     }
-    let inherited = inherited.map(|it| (it.lasting, it.contextual)).unwrap_or_default();
+    let inherited =
+        inherited.map(|it| (it.lasting, it.contextual, it.keeps_reason)).unwrap_or_default();
     let attribute = &mut attributes[place];
     attribute.values = definition.values.unwrap_or(attribute.values);
     attribute.say = definition.say.clone().unwrap_or_else(|| attribute.say.clone());
@@ -345,6 +360,8 @@ fn define(
     attribute.opposite = definition.opposite.clone().or(attribute.opposite.take());
     attribute.lasting |= definition.lasting || inherited.0;
     attribute.contextual |= definition.contextual || inherited.1;
+    attribute.keeps_reason |= definition.keeps_reason || inherited.2;
+    definition.roles.iter().for_each(|roles| attribute.roles.add(roles));
     attribute.by_head |= definition.by_head;
     attribute.importance = definition.importance.or(attribute.importance);
     Ok(())

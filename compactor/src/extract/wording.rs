@@ -22,6 +22,9 @@ pub(super) fn sentence(attribute: &Attribute, extraction: &Extraction, subject: 
     {
         text = format!("{text} for {context}");
     }
+    if let Some(reason) = extraction.reason.as_ref().filter(|_| attribute.keeps_reason) {
+        text = format!("{text}, because {reason}");
+    }
     text
 }
 

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod context;
+mod decisions;
 mod extraction;
 mod log;
 mod precision;
