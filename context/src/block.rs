@@ -1,6 +1,6 @@
 //! Blocks: the pieces of a prompt, each included or left out as a whole.
 
-use mnemolog_events::{Id, Memory};
+use mnemolog_events::{Id, Memory, Seq, Timestamp};
 
 use crate::excerpt::Excerpt;
 use crate::{Counter, Message, exchange, line};
@@ -11,18 +11,21 @@ pub(crate) const MAX_BYTES_PER_TOKEN: usize = 16;
 /// A shorter excerpt is of no use.
 const MIN_EXCERPT_BYTES: usize = 48;
 
-/// One memory, or a tool call with its results.
+/// One memory, or turns that belong together.
 pub(crate) struct Block {
     pub lines: String,
     /// The same as chat messages, if it is part of the session's conversation.
     pub messages: Vec<Message>,
     pub ids: Vec<Id>,
+    /// When its first memory happened. The record number orders those of the same time.
+    pub time: Option<(Timestamp, Seq)>,
 }
 
 impl Block {
     pub fn of(memories: &[Memory], line: impl Fn(&Memory) -> String) -> Self {
         let ids = memories.iter().map(|memory| memory.id).collect();
-        Self { lines: memories.iter().map(line).collect(), messages: Vec::new(), ids }
+        let time = memories.first().map(|first| (first.at, first.id.seq()));
+        Self { lines: memories.iter().map(line).collect(), messages: Vec::new(), ids, time }
     }
 
     pub fn of_turns(exchange: &[Memory], last: bool, excerpt: Excerpt) -> Self {

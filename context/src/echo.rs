@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::section::{LEFT_OUT, Section, WARNING};
+use crate::section::{LEFT_OUT, Section, TODAY, WARNING};
 
 /// The longest line in brackets that a prompt has.
 const NOTE_BYTES: usize = 200;
@@ -13,7 +13,8 @@ const NOTE_BYTES: usize = 200;
 /// A text without the sections and notes of any prompt that was copied into it.
 pub fn without_prompt(text: &str) -> Cow<'_, str> {
     // People write `<rules>` too, so it counts only beside something that only we write.
-    if !text.contains(" quoted>") {
+    let follows_rules = |(at, _): (usize, &str)| text[..at].trim_end().ends_with("</rules>");
+    if !text.contains(" quoted>") && !text.match_indices(TODAY).any(follows_rules) {
         return text.into();
     }
     let mut kept = String::new();
@@ -50,7 +51,7 @@ fn after_section(text: &str) -> Option<&str> {
 
 /// What follows the note in brackets that `text` starts with.
 fn after_note(text: &str) -> Option<&str> {
-    let is_note = [WARNING.trim_end(), LEFT_OUT].iter().any(|start| text.starts_with(start));
+    let is_note = [WARNING.trim_end(), LEFT_OUT, TODAY].iter().any(|start| text.starts_with(start));
     let end = text[..text.floor_char_boundary(NOTE_BYTES)].find(')').filter(|_| is_note)?;
     Some(&text[end + 1..])
 }

@@ -4,6 +4,7 @@
 
 mod block;
 mod counter;
+mod dialogue;
 mod echo;
 mod excerpt;
 mod exchange;
@@ -15,6 +16,7 @@ mod section;
 mod window;
 
 pub use counter::Counter;
+pub use dialogue::with_neighbours;
 pub use echo::without_prompt;
 pub use exchange::exchanges;
 pub use packer::{Found, Packer};

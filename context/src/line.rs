@@ -8,7 +8,11 @@ use jiff::tz::Offset;
 use mnemolog_events::{Detail, EpisodeDetail, FactStatus, Memory, Role, Trust};
 
 use crate::excerpt::Excerpt;
+use crate::section::TODAY;
 use crate::{quote, without_prompt};
+
+/// How much is shown of what speaks against a fact.
+const OBJECTION_BYTES: usize = 200;
 
 /// A rule, with a procedure's steps. It is never shortened: half a rule may say the opposite.
 pub(crate) fn rule(memory: &Memory) -> String {
@@ -20,25 +24,40 @@ pub(crate) fn rule(memory: &Memory) -> String {
     line
 }
 
-/// A memory with no date, as in the profile or the conversation.
+/// A memory with no date, as in the notes or the conversation.
 pub(crate) fn plain(memory: &Memory, excerpt: Excerpt) -> String {
-    format!("- {}{}\n", labels(memory, &[]), body(memory, excerpt))
+    format!("- {}{}\n", label_list(memory, &[]), body(memory, excerpt))
 }
 
 /// A memory with its date, and any further labels.
-pub(crate) fn dated(memory: &Memory, remarks: &[&str], excerpt: Excerpt) -> String {
+pub(crate) fn dated(memory: &Memory, labels: &[&str], excerpt: Excerpt) -> String {
     let when = match memory.reminder().and_then(|reminder| reminder.due) {
         Some(due) => format!("due {}", due.strftime("%F %H:%M UTC")),
         None => date(memory.at),
     };
-    format!("- {when} {}{}\n", labels(memory, remarks), body(memory, excerpt))
+    format!("- {when} {}{}\n", label_list(memory, labels), body(memory, excerpt))
+}
+
+/// A fact of the profile: since when it holds, and what speaks against it, if anything.
+pub(crate) fn in_profile(fact: &Memory, against: Option<&Memory>, excerpt: Excerpt) -> String {
+    let reason = against.map(|other| {
+        let excerpt = Excerpt::to(excerpt.bytes.min(OBJECTION_BYTES));
+        // No quoted line starts with a space, so no text can forge this one.
+        format!("  against it: {}", dated(other, &[], excerpt).trim_start_matches("- "))
+    });
+    dated(fact, &[], excerpt) + &reason.unwrap_or_default()
+}
+
+/// The note that tells the model the date, so that it can tell how old a memory is.
+pub(crate) fn today(now: Timestamp) -> String {
+    format!("{TODAY}{}.)\n", now.strftime("%A, %F"))
 }
 
 fn date(at: Timestamp) -> String {
     Offset::UTC.to_datetime(at).date().to_string()
 }
 
-fn labels(memory: &Memory, remarks: &[&str]) -> String {
+fn label_list(memory: &Memory, labels: &[&str]) -> String {
     let role = memory.episode().filter(|it| it.run.is_empty()).map(|episode| episode.role);
     let source = match (memory.trust(), role) {
         (Trust::Tool, _) => Some("untrusted tool output"),
@@ -49,7 +68,7 @@ fn labels(memory: &Memory, remarks: &[&str]) -> String {
     };
     let status = memory.fact().map(|fact| fact.status).filter(|it| *it != FactStatus::Current);
     let all = [source, status.map(FactStatus::as_str)].into_iter().flatten();
-    let all: Vec<&str> = all.chain(remarks.iter().copied()).collect();
+    let all: Vec<&str> = all.chain(labels.iter().copied()).collect();
     if all.is_empty() { String::new() } else { format!("({}) ", all.join("; ")) }
 }
 

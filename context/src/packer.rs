@@ -3,10 +3,10 @@
 //! The order of filling is not the order of reading: the session's turns are taken before the
 //! recalled memories, and are shown after them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::slice;
 
-use mnemolog_events::{FactStatus, Id, Kind, Memory, Role};
+use mnemolog_events::{FactStatus, Id, Kind, Memory, Role, Timestamp};
 
 use crate::block::Block;
 use crate::excerpt::Excerpt;
@@ -21,6 +21,8 @@ const PROFILE_PERCENT: u128 = 15;
 const LONE_PROFILE_PERCENT: u128 = 75;
 /// The largest share of the remaining room for the reminders, and then for the notes.
 const REMINDERS_OR_NOTES_PERCENT: u128 = 40;
+/// The largest share of the remaining room that the date may take.
+const TODAY_PERCENT: u128 = 20;
 /// A recalled memory is cut to this share of the room for all, unless it is short anyway.
 const RECALLED_PERCENT: u128 = 30;
 const SHORT_TOKENS: usize = 150;
@@ -30,17 +32,22 @@ const MAX_MISSES: usize = 4;
 /// Something that a query found.
 #[derive(Clone, Debug)]
 pub struct Found {
-    /// One memory, or a tool call with its results.
+    /// One memory, or turns that belong together, such as a question and its answer.
     pub memories: Vec<Memory>,
     /// Labels to show with it, such as `shared`.
-    pub remarks: Vec<&'static str>,
+    pub labels: Vec<&'static str>,
+    /// Those of the memories that state a fact which has since changed.
+    pub outdated: Vec<Id>,
 }
 
 impl From<Memory> for Found {
     fn from(memory: Memory) -> Self {
-        Self { memories: vec![memory], remarks: Vec::new() }
+        Self { memories: vec![memory], labels: Vec::new(), outdated: Vec::new() }
     }
 }
+
+/// Renders a memory as a line.
+type Line<'a> = &'a dyn Fn(&Memory, Excerpt) -> String;
 
 struct Placed {
     section: Section,
@@ -61,6 +68,8 @@ pub struct Packer<'a> {
     overflow: Vec<Memory>,
     left_out: LeftOut,
     pressure: bool,
+    /// The note with the date, or nothing.
+    today: String,
 }
 
 impl<'a> Packer<'a> {
@@ -79,6 +88,7 @@ impl<'a> Packer<'a> {
             overflow: Vec::new(),
             left_out: LeftOut::default(),
             pressure: false,
+            today: String::new(),
         }
     }
 
@@ -91,15 +101,27 @@ impl<'a> Packer<'a> {
     }
 
     /// Adds the profile's facts, the most important first. `unfetched` more exist.
-    pub fn profile(&mut self, facts: &[Memory], unfetched: usize) {
+    /// `against` has what speaks against each disputed one.
+    pub fn profile(&mut self, facts: &[Memory], against: &HashMap<Id, Memory>, unfetched: usize) {
         let share = if self.has_query_or_session {
             percent(self.budget, PROFILE_PERCENT).max(SHORT_TOKENS.min(self.room() / 2))
         } else {
             percent(self.room(), LONE_PROFILE_PERCENT)
         };
         let limit = self.used + share;
-        self.fill(Section::Profile, facts, limit, Some(line::plain));
+        let line =
+            |it: &Memory, excerpt: Excerpt| line::in_profile(it, against.get(&it.id), excerpt);
+        self.fill(Section::Profile, facts, limit, Some(&line));
         self.left_out.profile += unfetched;
+    }
+
+    /// Adds the date, after the part that a prompt cache keeps, unless room is very short.
+    pub fn today(&mut self, now: Timestamp) {
+        let today = line::today(now);
+        let cost = self.counter.count(&today);
+        if cost <= percent(self.room(), TODAY_PERCENT) {
+            (self.used, self.today) = (self.used + cost, today);
+        }
     }
 
     /// Adds due reminders.
@@ -109,14 +131,14 @@ impl<'a> Packer<'a> {
             Section::Reminders,
             due,
             limit,
-            Some(|it, excerpt| line::dated(it, &[], excerpt)),
+            Some(&|it, excerpt| line::dated(it, &[], excerpt)),
         );
     }
 
     /// Adds pinned notes.
     pub fn notes(&mut self, pinned: &[Memory]) {
         let limit = self.limit(self.room(), REMINDERS_OR_NOTES_PERCENT);
-        self.fill(Section::Notes, pinned, limit, Some(line::plain));
+        self.fill(Section::Notes, pinned, limit, Some(&line::plain));
     }
 
     /// The budget of the session's window: all the room, or half of it if there is a query too.
@@ -160,7 +182,7 @@ impl<'a> Packer<'a> {
                 cost = block.and_then(|block| self.take(Section::Conversation, block, room));
             }
             let Some(cost) = cost else { break };
-            self.texts.extend(exchange.iter().map(dedup_key));
+            self.texts.extend(exchange.chunks(1).chain([exchange]).map(dedup_key));
             (spent, first_shown) = (spent + cost, range.start);
         }
         self.left_out.summaries = unfetched.summaries + summary.len() - parts;
@@ -172,11 +194,11 @@ impl<'a> Packer<'a> {
         self.budget.saturating_sub(self.used + self.counter.count(&self.notice()))
     }
 
-    /// Adds what a query found, the strongest first. Repeats are dropped.
+    /// Adds what a query found, the strongest first. It is shown in order of time, without repeats.
     pub fn recalled(&mut self, query: &str, found: impl IntoIterator<Item = Found>) {
         let max = percent(self.room(), RECALLED_PERCENT).max(SHORT_TOKENS);
         let mut misses = 0;
-        for Found { memories, remarks } in found {
+        for Found { mut memories, labels, outdated } in found {
             let Some(first) = memories.first() else { continue };
             if first.kind() == Kind::Rule {
                 self.take_overflow(first.id);
@@ -185,8 +207,15 @@ impl<'a> Packer<'a> {
             if self.is_repeat(&memories) {
                 continue;
             }
+            let key = dedup_key(&memories);
+            // One turn may both answer a question and ask the next.
+            memories.retain(|memory| !self.ids.contains(&memory.id));
             let render = |bytes| {
-                Block::of(&memories, |it| line::dated(it, &remarks, Excerpt { bytes, query }))
+                Block::of(&memories, |it| {
+                    let changed = outdated.contains(&it.id).then_some("since changed");
+                    let labels: Vec<_> = labels.iter().copied().chain(changed).collect();
+                    line::dated(it, &labels, Excerpt { bytes, query })
+                })
             };
             let room = self.room().saturating_sub(self.opening_cost(Section::Recalled));
             let block = match misses {
@@ -198,7 +227,7 @@ impl<'a> Packer<'a> {
                 _ => Block::shortened_to_fit(&memories, room.min(max), self.counter, render),
             };
             if block.and_then(|block| self.take(Section::Recalled, block, room)).is_some() {
-                self.texts.extend(memories.iter().map(dedup_key));
+                self.texts.extend(memories.chunks(1).map(dedup_key).chain([key]));
             } else {
                 misses += 1;
                 self.left_out.recalled += memories.len();
@@ -243,7 +272,7 @@ impl<'a> Packer<'a> {
         section: Section,
         memories: &[Memory],
         limit: usize,
-        line: Option<fn(&Memory, Excerpt) -> String>,
+        line: Option<Line<'_>>,
     ) {
         let (mut missed, mut shown) = (Vec::new(), 0);
         let room = |packer: &Self| {
@@ -306,8 +335,8 @@ impl<'a> Packer<'a> {
             it.fact().is_some_and(|fact| fact.status == FactStatus::Current)
                 && matches!(it.sources[..], [source] if self.ids.contains(&source))
         };
-        memories.iter().any(|it| self.ids.contains(&it.id) || restates(it))
-            || memories.iter().all(|it| self.texts.contains(&dedup_key(it)))
+        memories.iter().all(|it| self.ids.contains(&it.id) || restates(it))
+            || self.texts.contains(&dedup_key(memories))
     }
 
     /// Tells the model what it is not shown. Recalled memories are not counted: there are
@@ -322,7 +351,7 @@ impl<'a> Packer<'a> {
         let mut sections = self.opened.clone();
         sections.sort();
         let (mut lines, mut ids, mut turns) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut stable, mut system_lines, mut warned) = (0, 0, false);
+        let (mut stable_lines, mut system_lines, mut warned) = (0, 0, false);
         for section in sections {
             let blocks = self.in_reading_order(section);
             if blocks.is_empty() {
@@ -340,11 +369,16 @@ impl<'a> Packer<'a> {
             }
             lines.push(close);
             if section <= Section::Profile {
-                stable = lines.iter().map(|line| line.len()).sum();
+                stable_lines = lines.len();
             }
             if section != Section::Conversation {
                 system_lines = lines.len();
             }
+        }
+        let stable = lines[..stable_lines].iter().map(|line| line.len()).sum();
+        if !lines.is_empty() && !self.today.is_empty() {
+            lines.insert(stable_lines, &self.today);
+            system_lines += 1;
         }
         let notice = self.notice();
         if with_notice && !notice.is_empty() {
@@ -368,26 +402,26 @@ impl<'a> Packer<'a> {
 
     fn in_reading_order(&self, section: Section) -> Vec<&Block> {
         let placed = self.placed.iter().filter(|placed| placed.section == section);
-        let blocks: Vec<&Block> = placed.map(|placed| &placed.block).collect();
+        let mut blocks: Vec<&Block> = placed.map(|placed| &placed.block).collect();
         match section {
-            // Models attend least to the middle, so the weakest go there.
-            Section::Recalled => {
-                let seconds = blocks.iter().skip(1).step_by(2).rev();
-                blocks.iter().step_by(2).chain(seconds).copied().collect()
-            }
-            Section::Summary | Section::Conversation => blocks.into_iter().rev().collect(),
-            _ => blocks,
+            // In order of time, a model can see which of two statements is the later.
+            Section::Recalled => blocks.sort_by_key(|block| block.time),
+            Section::Summary | Section::Conversation => blocks.reverse(),
+            _ => {}
         }
+        blocks
     }
 }
 
-/// What a memory says and who said it, apart from letter case and spacing.
-fn dedup_key(memory: &Memory) -> String {
-    let mut dedup_key = String::with_capacity(memory.text.len());
-    if let Some(episode) = memory.episode() {
-        dedup_key.extend([episode.role.as_str(), episode.speaker.as_deref().unwrap_or_default()]);
-        dedup_key.extend(episode.tool_calls.iter().flat_map(|it| [&*it.name, &*it.arguments]));
+/// What some memories say and who said it, apart from letter case and spacing.
+fn dedup_key(memories: &[Memory]) -> String {
+    let mut key = String::new();
+    for memory in memories {
+        if let Some(episode) = memory.episode() {
+            key.extend([episode.role.as_str(), episode.speaker.as_deref().unwrap_or_default()]);
+            key.extend(episode.tool_calls.iter().flat_map(|it| [&*it.name, &*it.arguments]));
+        }
+        key.extend(without_prompt(&memory.text).split_whitespace());
     }
-    dedup_key.extend(without_prompt(&memory.text).split_whitespace());
-    dedup_key.to_lowercase()
+    key.to_lowercase()
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use mnemolog_context::{Counter, Found, LeftOut, Packer, Prompt};
 use mnemolog_events::{Episode, Memory, Role, ToolCall};
 
-use crate::memories::{episode, fact, note, reminder, rule, said, summary, words};
+use crate::memories::{NOW, episode, fact, note, reminder, rule, said, summary, words};
 
 const PIECES: [&str; 16] = [
     "walnut ",
@@ -75,7 +75,9 @@ fn pack(rng: &mut Rng, budget: usize, count: &dyn Fn(&str) -> usize) -> Prompt {
 
     let mut packer = Packer::new(budget, &counter, rng.bool());
     packer.rules(rules.clone());
-    packer.profile(&profile, 0);
+    let against = profile.iter().take(2).map(|it| (it.id, said(&text(rng)))).collect();
+    packer.profile(&profile, &against, 0);
+    packer.today(NOW);
     packer.reminders(&reminders);
     packer.notes(&notes);
     packer.session(&parts, &turns, packer.window_budget(rng.bool()), LeftOut::default());
@@ -145,7 +147,8 @@ fn no_text_forges_a_tag_a_line_or_a_system_message() {
                 (None, None) => assert!(line.starts_with('('), "seed {seed}"),
                 (Some(_), None) => {
                     assert!(!line.contains(['<', '＜', '\0', '\u{1b}']), "seed {seed}");
-                    assert!(line.starts_with(['-', '>']), "seed {seed}");
+                    let is_objection = line.starts_with("  against it: ");
+                    assert!(line.starts_with(['-', '>']) || is_objection, "seed {seed}");
                 }
             }
         }

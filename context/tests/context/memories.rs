@@ -9,7 +9,7 @@ use mnemolog_events::{
 thread_local!(static LAST: Cell<u32> = const { Cell::new(0) });
 
 /// 2026-04-15T09:32:00Z.
-const NOW: Timestamp = Timestamp::constant(1_776_245_520, 0);
+pub const NOW: Timestamp = Timestamp::constant(1_776_245_520, 0);
 
 fn stored(event: Event) -> Memory {
     LAST.set(LAST.get() + 1);

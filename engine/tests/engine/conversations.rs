@@ -1,6 +1,6 @@
 //! Turns are read, and shown, with the turns around them.
 
-use mnemolog::{Episode, ErrorKind, Facts, Forget, Id, Proposal, Trust, User};
+use mnemolog::{Context, Episode, ErrorKind, Fact, Facts, Forget, Id, Proposal, Trust, User};
 
 use crate::facts::current;
 use crate::world::World;
@@ -129,4 +129,63 @@ fn an_agent_gets_the_question_before_its_batch_and_may_cite_it() {
     let batch = ana.pending(9, None).unwrap().unwrap();
     ana.forget(Forget::memory(question)).unwrap();
     assert_eq!(ana.submit(&batch.id, []).unwrap_err().kind(), ErrorKind::Conflict);
+}
+
+#[test]
+fn a_prompt_shows_each_answer_under_its_question_and_no_filler() {
+    let world = World::new();
+    let ana = world.user("ana");
+    let said = [
+        "AI> Is the garden fenced?",
+        "nope",
+        "AI> Got it.",
+        "thx",
+        "AI> Is the garden shaded?",
+        "mostly",
+        "The garden party is on the 8th",
+        "AI> Noted.",
+        "sorry, I meant the 9th",
+    ];
+    let turns = chat(&ana, &said);
+
+    let prompt = ana.context("garden, got it, thx").unwrap();
+
+    assert_eq!(prompt.ids, [0, 1, 4, 5, 6, 8].map(|place| turns[place]), "{}", prompt.text);
+}
+
+#[test]
+fn an_answer_that_has_since_changed_says_so_under_its_question() {
+    let world = World::new();
+    let ana = world.user("ana");
+    chat(&ana, &["AI> Where are you based?", "Oslo", "We moved to Lima"]);
+    let text = ana.context("based").unwrap().text;
+    assert!(text.contains("(since changed) user: Oslo"), "{text}");
+}
+
+#[test]
+fn the_profile_puts_health_first_dates_its_facts_and_explains_a_dispute() {
+    let world = World::new();
+    let ana = world.user("ana");
+    chat(
+        &ana,
+        &["Always answer briefly", "I have asthma", "I'm vegetarian", "I had a great steak"],
+    );
+    ana.set_fact(Fact::new("food_allergy", "kiwi").valid_from(crate::world::time("2020-02-03")))
+        .unwrap();
+    chat(&ana, &["My name is Ana"]);
+
+    let prompt = ana.context(Context::default()).unwrap();
+
+    let (stable, rest) = prompt.text.split_at(prompt.stable);
+    let parts = [
+        "- 2020-02-03 User's food allergy",
+        "asthma",
+        "briefly",
+        "Ana",
+        "(disputed)",
+        "against it",
+        "steak",
+    ];
+    assert!(parts.map(|part| stable.find(part).expect(part)).is_sorted(), "{stable}");
+    assert!(rest.starts_with("(Today is "), "{rest}");
 }

@@ -40,6 +40,12 @@ pub(crate) fn visibility(reader: &Reader<'_>, filter: &Filter) -> Visibility {
     seen
 }
 
+/// Whether a fact that cites this episode has since changed.
+pub(crate) fn is_outdated(reader: &Reader<'_>, episode: Seq) -> bool {
+    let table = reader.view.table::<Table>();
+    table.conflicts(fact_time(reader, &table)).outdated.contains(episode.0)
+}
+
 /// The unscoped facts that a narrower one, no less trusted, stands in for in this scope.
 pub(super) fn shadowed(table: &Table, scope: &str, at: Timestamp) -> RoaringBitmap {
     let narrower = table

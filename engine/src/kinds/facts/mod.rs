@@ -16,7 +16,9 @@ use crate::kinds::tally::Consolidation;
 use crate::partition::status::fact_time;
 use crate::partition::{NewRecord, Reader, Stored, Txn, UserLog};
 pub use graph::{Edge, Entity, Graph};
-pub(crate) use history::{causes_of, erasure_of, other_sides, replaced_by, visibility};
+pub(crate) use history::{
+    causes_of, erasure_of, is_outdated, other_sides, replaced_by, visibility,
+};
 pub(crate) use import::{Links, import, import_exported};
 pub(crate) use query::for_prompt;
 pub use query::{Dispute, Facts, Profile};

@@ -236,10 +236,23 @@ pub(crate) fn for_prompt(
     selected.retain(|it| it.state.trust > Trust::Tool && (others || is_near(it)));
     selected.sort_by_cached_key(|it| {
         let importance = it.row.fact.labels.importance.unwrap_or(Labels::UNRATED);
-        Reverse((is_near(it), importance, it.row.seq))
+        Reverse((is_near(it), urgency(&it.row.fact.attribute), importance, it.row.seq))
     });
     let first = selected.iter().take(limit).filter_map(|it| it.memory(reader)).collect();
     (first, selected.len().saturating_sub(limit))
+}
+
+/// Ranks the attributes that do most harm when a model is not told of them.
+fn urgency(attribute: &str) -> u8 {
+    let name = fold_name(attribute);
+    let ranks = name.split(' ').map(|word| match word {
+        "allergy" | "allergies" | "allergic" | "allergen" => 3,
+        "health" | "condition" | "medical" | "medication" | "medications" | "diagnosis"
+        | "intolerance" | "disability" => 2,
+        "instruction" | "instructions" => 1,
+        _ => 0,
+    });
+    ranks.max().unwrap_or(0)
 }
 
 fn add_value(fields: &mut Metadata, row: &FactRow) {

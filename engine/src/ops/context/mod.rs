@@ -1,14 +1,16 @@
 //! Working memory: one call that builds the prompt.
 
+mod found;
 pub(crate) mod window;
 
-use mnemolog_context::{Counter, Found, Packer, Prompt, exchanges};
-use mnemolog_events::{Memory, SummaryForm, limits};
+use std::collections::HashMap;
+
+use mnemolog_context::{Counter, Packer, Prompt};
+use mnemolog_events::{Id, Memory, limits};
 
 use crate::base::{Error, Name, Result};
-use crate::kinds::episodes::turns_of;
 use crate::kinds::{facts, listing, notes, reminders, rules};
-use crate::ops::recall::{self, Hit, Query};
+use crate::ops::recall::{self, Query};
 use crate::partition::{Reader, UserLog};
 pub use window::Window;
 
@@ -17,8 +19,6 @@ const TOKENS_A_HIT: usize = 28;
 const HITS: std::ops::RangeInclusive<usize> = 10..=500;
 /// It bounds how many facts are worth fetching for the profile.
 const LEAST_TOKENS_A_FACT: usize = 4;
-/// How far from a recalled tool call its results are looked for, and the reverse.
-const NEIGHBOURS: usize = 32;
 /// A smaller window has no room for a summary, so it is not folded.
 const LEAST_FOLDED_WINDOW: usize = 64;
 
@@ -127,25 +127,27 @@ pub(crate) fn context(user: &UserLog<'_>, context: Context) -> Result<Prompt> {
 
     let more_to_come = context.has_query() || session.is_some();
     let most_facts = context.budget / LEAST_TOKENS_A_FACT / if more_to_come { 2 } else { 1 };
-    let (rules, (mut profile, mut more_facts), due, pinned) = user.read(|reader| {
+    let (rules, mut profile, due, pinned, now) = user.read(|reader| {
         Ok((
             rules::all_in_force(reader, scope)?,
-            facts::for_prompt(reader, scope, !more_to_come, most_facts),
+            Profile::of(reader, scope, !more_to_come, most_facts)?,
             reminders::due(reader, scope)?,
             notes::pinned(reader, scope, session)?,
+            reader.now,
         ))
     })?;
     // With no query to find them, a shared space's facts can come only this way.
     for space in context.shared.iter().filter(|&space| !more_to_come && space != user.id()) {
-        let read = |reader: &Reader<'_>| Ok(facts::for_prompt(reader, scope, true, most_facts));
-        let (facts, more) = user.logs.user(space)?.read(read)?;
-        profile.extend(facts);
-        more_facts += more;
+        let shared = user.logs.user(space)?.read(|it| Profile::of(it, scope, true, most_facts))?;
+        profile.facts.extend(shared.facts);
+        profile.against.extend(shared.against);
+        profile.unfetched += shared.unfetched;
     }
     with_counter(user, |counter| {
         let mut packer = Packer::new(context.budget, counter, more_to_come);
         packer.rules(with_shared_rules(user, rules, &context)?);
-        packer.profile(&profile, more_facts);
+        packer.profile(&profile.facts, &profile.against, profile.unfetched);
+        packer.today(now);
         packer.reminders(&due);
         packer.notes(&pinned);
 
@@ -163,10 +165,32 @@ pub(crate) fn context(user: &UserLog<'_>, context: Context) -> Result<Prompt> {
             let limit = packer.room() / TOKENS_A_HIT + shown_turns;
             let hits =
                 recall::recall(user, context.to_query(limit.clamp(*HITS.start(), *HITS.end())))?;
-            packer.recalled(&context.query, found(user, hits, scope)?);
+            packer.recalled(&context.query, found::found(user, hits, scope)?);
         }
         Ok(packer.finish())
     })
+}
+
+/// The facts that every prompt starts with.
+struct Profile {
+    facts: Vec<Memory>,
+    /// For each disputed one, the latest thing that speaks against it.
+    against: HashMap<Id, Memory>,
+    unfetched: usize,
+}
+
+impl Profile {
+    fn of(reader: &Reader<'_>, scope: Option<&str>, others: bool, limit: usize) -> Result<Self> {
+        let (facts, unfetched) = facts::for_prompt(reader, scope, others, limit);
+        let mut against = HashMap::new();
+        for fact in &facts {
+            let mut objections = fact.fact().into_iter().flat_map(|it| &it.disputed_by).rev();
+            if let Some(seq) = objections.find_map(|&id| reader.live(id).ok()) {
+                against.insert(fact.id, reader.memory(seq)?);
+            }
+        }
+        Ok(Self { facts, against, unfetched })
+    }
 }
 
 /// Lends the store's token counter. It may be a caller's, so it is never run under a lock.
@@ -191,46 +215,4 @@ fn with_shared_rules(
         (listing::least_important_last(memory), has_steps)
     });
     Ok(all)
-}
-
-fn found(user: &UserLog<'_>, hits: Vec<Hit>, scope: Option<&str>) -> Result<Vec<Found>> {
-    let mut found = Vec::with_capacity(hits.len());
-    for hit in hits {
-        // A running summary only repeats turns, which are found by themselves.
-        if hit.memory.summary().is_some_and(|summary| summary.form == SummaryForm::Window) {
-            continue;
-        }
-        let shared = hit.shared.as_ref().map(|_| "shared");
-        let remarks = shared.into_iter().chain(hit.outdated.then_some("since changed")).collect();
-        let memories = if uses_a_tool(&hit.memory) {
-            let owner = hit.shared.map_or(Ok(user.clone()), |space| user.logs.user(&space))?;
-            owner.read(|reader| exchange_of(reader, &hit.memory, scope))?
-        } else {
-            vec![hit.memory]
-        };
-        found.push(Found { memories, remarks });
-        found.extend(hit.conflicts.into_iter().map(|other_side| {
-            let remarks = shared.into_iter().chain(["the other side of a dispute"]).collect();
-            Found { memories: vec![other_side], remarks }
-        }));
-    }
-    Ok(found)
-}
-
-fn uses_a_tool(memory: &Memory) -> bool {
-    memory.episode().is_some_and(|it| it.tool_call_id.is_some() || !it.tool_calls.is_empty())
-}
-
-/// A tool call with its results, given one of them. There are none if it has just been erased.
-fn exchange_of(reader: &Reader<'_>, turn: &Memory, scope: Option<&str>) -> Result<Vec<Memory>> {
-    let Ok(seq) = reader.live(turn.id) else { return Ok(Vec::new()) };
-    let filter = turns_of(turn.session.as_deref(), scope);
-    let beside = |before| reader.view.list(&filter, reader.now, before, Some(seq), NEIGHBOURS);
-    let seqs: Vec<_> = beside(true).into_iter().rev().chain([seq]).chain(beside(false)).collect();
-    let mut turns = reader.memories(&seqs)?;
-    turns.retain(|it| uses_a_tool(it) && it.session == turn.session);
-    let holds_it =
-        |range: &std::ops::Range<usize>| turns[range.clone()].iter().any(|it| it.id == turn.id);
-    let range = exchanges(&turns).into_iter().find(holds_it).unwrap_or_default();
-    Ok(turns.drain(range).collect())
 }

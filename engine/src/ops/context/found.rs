@@ -1,0 +1,111 @@
+//! From a query's hits to what a prompt shows of them.
+
+use mnemolog_compactor::Vocabulary;
+use mnemolog_context::{Found, exchanges, with_neighbours};
+use mnemolog_events::{Memory, Role, Seq, SummaryForm};
+
+use crate::base::Result;
+use crate::kinds::conversations::{Conversations, is_unbroken};
+use crate::kinds::episodes::turns_of;
+use crate::kinds::facts;
+use crate::ops::recall::Hit;
+use crate::partition::{Reader, UserLog};
+
+/// How far from a recalled tool call its results are looked for, and the reverse.
+const NEIGHBOURS: usize = 32;
+/// How far from any other turn its question, answer or correction is looked for.
+const NEAR_TURNS: usize = 2;
+
+pub(super) fn found(
+    user: &UserLog<'_>,
+    mut hits: Vec<Hit>,
+    scope: Option<&str>,
+) -> Result<Vec<Found>> {
+    // A running summary only repeats turns, which are found by themselves.
+    hits.retain(|hit| hit.memory.summary().is_none_or(|it| it.form != SummaryForm::Window));
+    let own = user.read(|reader| {
+        let mut conversations = Conversations::new(reader);
+        let own = hits.iter().filter(|hit| hit.shared.is_none());
+        own.map(|hit| in_context(reader, &mut conversations, hit, scope))
+            .collect::<Result<Vec<_>>>()
+    })?;
+    let (mut own, mut found) = (own.into_iter(), Vec::with_capacity(hits.len()));
+    for hit in hits {
+        let shared = hit.shared.as_ref().map(|_| "shared");
+        let shown =
+            match &hit.shared {
+                None => own.next(),
+                Some(space) => Some(user.logs.user(space)?.read(|reader| {
+                    in_context(reader, &mut Conversations::new(reader), &hit, scope)
+                })?),
+            };
+        found.extend(shown.map(|it| Found { labels: shared.into_iter().collect(), ..it }));
+        found.extend(hit.conflicts.into_iter().map(|other_side| {
+            let labels = shared.into_iter().chain(["the other side of a dispute"]).collect();
+            Found { labels, ..other_side.into() }
+        }));
+    }
+    Ok(found)
+}
+
+/// A hit with the turns that belong to it.
+fn in_context<'a>(
+    reader: &Reader<'_>,
+    conversations: &mut Conversations<'a>,
+    hit: &'a Hit,
+    scope: Option<&str>,
+) -> Result<Found> {
+    let memories = match &hit.memory {
+        turn if uses_a_tool(turn) => exchange_of(reader, turn, scope)?,
+        turn if turn.episode().is_some() => dialogue_of(reader, conversations, turn)?,
+        other => vec![other.clone()],
+    };
+    let is_outdated = |memory: &&Memory| match memory.id == hit.memory.id {
+        true => hit.outdated,
+        // A changed fact cites its question too, but only the answer is out of date.
+        false => {
+            memory.episode().is_some_and(|it| it.role == Role::User)
+                && facts::is_outdated(reader, memory.id.seq())
+        }
+    };
+    let outdated = memories.iter().filter(is_outdated).map(|memory| memory.id).collect();
+    Ok(Found { memories, labels: Vec::new(), outdated })
+}
+
+/// A turn with its question, answer or correction. There is none if it has just been erased.
+fn dialogue_of<'a>(
+    reader: &Reader<'_>,
+    conversations: &mut Conversations<'a>,
+    turn: &'a Memory,
+) -> Result<Vec<Memory>> {
+    let Ok(seq) = reader.live(turn.id) else { return Ok(Vec::new()) };
+    let all = conversations.turns((turn.labels.scope.as_deref(), turn.session.as_deref()));
+    let before = all.range(..seq.0).rev().map(Seq).take(NEAR_TURNS);
+    let after = all.range(seq.0..).map(Seq).filter(|&it| it != seq).take(NEAR_TURNS);
+    let near = before
+        .filter(|&it| is_unbroken(reader, it, seq))
+        .chain(after.filter(|&it| is_unbroken(reader, seq, it)));
+    let near = reader.memories(&near.collect::<Vec<_>>())?;
+    let near = near.iter().filter(|it| it.session == turn.session);
+    let (before, after): (Vec<_>, Vec<_>) = near.partition(|it| it.id.seq() < seq);
+    let vocabulary = Vocabulary::built_in()?;
+    Ok(with_neighbours(turn, &before, &after, |text| vocabulary.is_correction(text)))
+}
+
+fn uses_a_tool(memory: &Memory) -> bool {
+    memory.episode().is_some_and(|it| it.tool_call_id.is_some() || !it.tool_calls.is_empty())
+}
+
+/// A tool call with its results, given one of them. There are none if it has just been erased.
+fn exchange_of(reader: &Reader<'_>, turn: &Memory, scope: Option<&str>) -> Result<Vec<Memory>> {
+    let Ok(seq) = reader.live(turn.id) else { return Ok(Vec::new()) };
+    let filter = turns_of(turn.session.as_deref(), scope);
+    let beside = |before| reader.view.list(&filter, reader.now, before, Some(seq), NEIGHBOURS);
+    let seqs: Vec<_> = beside(true).into_iter().rev().chain([seq]).chain(beside(false)).collect();
+    let mut turns = reader.memories(&seqs)?;
+    turns.retain(|it| uses_a_tool(it) && it.session == turn.session);
+    let holds_it =
+        |range: &std::ops::Range<usize>| turns[range.clone()].iter().any(|it| it.id == turn.id);
+    let range = exchanges(&turns).into_iter().find(holds_it).unwrap_or_default();
+    Ok(turns.drain(range).collect())
+}
