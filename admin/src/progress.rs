@@ -1,7 +1,7 @@
 //! Progress, on standard error: bars on a terminal, and elsewhere a line now and then.
 
 use std::io::{IsTerminal, stderr};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -49,11 +49,18 @@ pub fn of_backlog<T>(message: &str, sessions: &[Session], work: impl FnOnce() ->
         let (mut rest, mut shown) = (every, None);
         while done.recv_timeout(rest) == Err(RecvTimeoutError::Timeout) {
             let started = Instant::now();
-            let stats = sessions.iter().filter_map(|session| session.call(GetStats {}).ok());
+            let is_working = |_: &&Session| done.try_recv() == Err(TryRecvError::Empty);
+            let stats =
+                sessions.iter().take_while(is_working).filter_map(|it| it.call(GetStats {}).ok());
             let left: u64 = stats.map(|it| it.pending.embed + it.pending.consolidate).sum();
+            if done.try_recv() != Err(TryRecvError::Empty) {
+                return;
+            }
             rest = every.max(started.elapsed() * REST_FACTOR);
             let bar = shown.get_or_insert_with(|| bar(message, left));
-            bar.set_position(bar.length().unwrap_or(0).saturating_sub(left));
+            let total = bar.length().unwrap_or(0).max(left);
+            bar.set_length(total);
+            bar.set_position(total - left);
             if !stderr().is_terminal() {
                 tell(format!("{message}: {} left", indicatif::HumanCount(left)));
             }

@@ -27,7 +27,7 @@ pub(super) enum Job {
 }
 
 impl Job {
-    /// In an order in which each finds the work of those before it done.
+    /// Ordered so that each job can use the results of the earlier ones.
     pub const WORK: [Self; 6] =
         [Self::Index, Self::Expire, Self::Embed, Self::Consolidate, Self::Chat, Self::Purge];
 
@@ -84,9 +84,12 @@ impl Job {
             Self::Chat => consolidate::with_chat(user, slice),
             Self::Purge => user.locked(|locked| locked.purge(&[])).map(|_| Next::Idle),
         };
-        catch_unwind(AssertUnwindSafe(run))
-            .unwrap_or_else(|_| Err(Error::unavailable("it panicked")))
+        catch_panic(run)
     }
+}
+
+pub(super) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::unavailable("it panicked")))
 }
 
 pub(super) fn run_all(user: &UserLog<'_>) -> Result<()> {

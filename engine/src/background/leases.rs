@@ -43,7 +43,7 @@ pub(super) struct LeaseScheduler(Instant);
 
 impl LeaseScheduler {
     /// To be called on the compaction thread.
-    pub fn join() -> Self {
+    pub fn start() -> Self {
         accept_stale_heads();
         Self(Instant::now())
     }
@@ -54,7 +54,7 @@ impl LeaseScheduler {
         if Instant::now() < self.0 {
             return;
         }
-        // The lease is left to run out, which is what spaces the work.
+        // The lease is not released: its expiry limits this to once an interval, in all processes.
         let leased = bucket.lease("erasures", interval(storage)).map_err(Error::from);
         let finished = leased.and_then(|it| it.map_or(Ok(()), |_| erasure::finish_all(logs)));
         if let Err(error) = finished {
@@ -88,7 +88,7 @@ fn interval(storage: &Storage) -> Duration {
 pub(super) fn take_turn(logs: &Logs, slice: &TimeSlice) -> Result<bool> {
     let storage = logs.storage();
     let Some(bucket) = &storage.location.bucket else { return Ok(false) };
-    // The lease is left to run out, which is what spaces the sweeps.
+    // The lease is not released: its expiry limits sweeps to one a day.
     if bucket.lease("sweep", SWEEP_EVERY)?.is_some() {
         storage.backend().sweep()?.into_iter().for_each(|finding| storage.warn(finding.message));
     }
@@ -124,7 +124,10 @@ fn catch_up(
     let storage = logs.storage();
     let mut seen = user.read(|reader| Ok(reader.head().ok().copied()))?;
     let (now, mut times) = (storage.config.log.clock.now(), Vec::new());
-    for job in Job::WORK {
+    // A model may hang, so its jobs come after the purge.
+    let mut jobs = Job::WORK;
+    jobs.sort_by_key(|job| job.calls_a_model());
+    for job in jobs {
         if !job.can_run(storage) {
             times
                 .extend((job == Job::Embed && job.is_wanted(&user)).then_some(now + WITHOUT_MODEL));

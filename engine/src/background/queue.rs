@@ -75,11 +75,6 @@ impl JobQueue {
         Ok(self.0.get(&seen_key(head.partition))?.is_some_and(|seen| seen == position(head)))
     }
 
-    /// Whether the log's jobs were planned at a later head than this.
-    pub fn has_seen_later(&self, head: &Head) -> Result<bool> {
-        Ok(self.0.get(&seen_key(head.partition))?.is_some_and(|seen| seen > position(head)))
-    }
-
     pub fn note_seen(&mut self, head: &Head) -> Result<()> {
         self.0.put(&seen_key(head.partition), Some(&position(head)))
     }

@@ -68,11 +68,10 @@ impl WorkerRun<'_> {
 
     /// Takes a worker's result into the queue. The job stayed there meanwhile, in case of a crash.
     pub fn record(&mut self, finished: Finished) -> Result<()> {
-        let Finished { job, partition, began_at, outcome } = finished;
-        self.workers.release(job);
-        // A write during the job found it queued already, and so did not queue it again.
-        let missed_a_write = began_at.map_or(Ok(false), |head| self.queue.has_seen_later(&head))?;
-        let again = |next| if missed_a_write { Next::Soon } else { next };
+        let Finished { job, partition, outcome } = finished;
+        // Planning found the job queued already, and so did not queue it again.
+        let was_replanned = self.workers.release(job);
+        let again = |next| if was_replanned { Next::Soon } else { next };
         self.reschedule(job, partition, outcome.map(|next| next.map(again)))
     }
 
@@ -80,7 +79,7 @@ impl WorkerRun<'_> {
     pub fn next(&mut self) -> Result<Option<(i64, Job, PartitionId)>> {
         let mut firsts = Vec::new();
         for job in [Job::PlanJobs].into_iter().chain(Job::WORK) {
-            if !self.workers.is_busy(job)
+            if !self.workers.must_wait(job)
                 && let Some((due, partition)) = self.queue.first(job)?
                 && job.can_run(self.logs.storage())
             {
@@ -152,6 +151,7 @@ impl WorkerRun<'_> {
     /// Runs the quick jobs while the user's view is open, and queues those of the rest that have
     /// work, for a worker or for another process.
     fn plan_jobs(&mut self, user: &UserLog<'_>, partition: PartitionId) -> Result<Next> {
+        self.workers.note_replanned(|running| running == partition);
         let head = user.read(|reader| Ok(reader.head().ok().copied()))?;
         for job in Job::WORK {
             if self.is_stopping() {

@@ -101,7 +101,7 @@ impl Thread<'_> {
         let mut in_memory = JobQueue(QueueStore::Memory(BTreeMap::new()));
         let mut next_run = Instant::now();
         #[cfg(feature = "s3")]
-        let mut leases = super::leases::LeaseScheduler::join();
+        let mut leases = super::leases::LeaseScheduler::start();
         self.pause(DEBOUNCE);
         while !self.is_stopping() {
             #[cfg(feature = "s3")]
@@ -137,13 +137,21 @@ impl Thread<'_> {
         let sweeps = on_disk.is_some();
         let queue = on_disk.as_mut().unwrap_or(in_memory);
         let mut run = WorkerRun { logs: self.logs, queue, workers, stopping: self.stopping };
+        // Another process may have held the lock while a worker was at a job.
+        run.workers.note_replanned(|_| true);
         if sweeps {
             run.sweep()?;
         }
         let started = Instant::now();
         let mut last_work = started;
         let mut rest = Duration::ZERO;
-        while !self.is_stopping() && started.elapsed() < LONGEST_RUN {
+        while !self.is_stopping() {
+            // Jobs in hand get time to finish, or the next holder of the lock would repeat them.
+            run.workers.is_draining = started.elapsed() >= LONGEST_RUN;
+            let has_hung = started.elapsed() >= 2 * LONGEST_RUN;
+            if run.workers.is_draining && (has_hung || !run.workers.any_busy()) {
+                break;
+            }
             if run.round()? || run.workers.any_busy() {
                 last_work = Instant::now();
             }
@@ -157,7 +165,7 @@ impl Thread<'_> {
         run.queue.0.flush()?;
         drop((on_disk, lock));
         if started.elapsed() >= LONGEST_RUN {
-            // Long enough for every process that waits to have looked once.
+            // Stay unlocked for one poll, so that another process can take the lock.
             self.pause(storage.location.poll + DEBOUNCE);
             return Ok(Some(Duration::ZERO));
         }

@@ -8,9 +8,9 @@ use std::sync::atomic::AtomicBool;
 use std::thread::{self, Scope};
 
 use crossbeam_channel::{Receiver, Sender};
-use mnemolog_wal::{Head, PartitionId};
+use mnemolog_wal::PartitionId;
 
-use super::jobs::Job;
+use super::jobs::{Job, catch_panic};
 use crate::base::{Error, ErrorKind, Next, Result, TimeSlice, unless_gone};
 use crate::embed;
 use crate::partition::Logs;
@@ -22,21 +22,24 @@ const CHAT_JOBS: &[Job] = &[Job::Chat];
 pub(super) struct ModelWorkers {
     workers: Vec<Worker>,
     pub finished: Receiver<Finished>,
+    /// Whether they are to finish the jobs in hand, and take no more.
+    pub is_draining: bool,
 }
 
 /// The compaction thread's end of one worker. Dropping it ends the worker, after its current job.
 struct Worker {
     jobs: &'static [Job],
     tasks: Sender<(Job, PartitionId)>,
-    is_busy: bool,
+    /// The user whose job it is doing.
+    busy_with: Option<PartitionId>,
+    /// Whether that user's jobs may have been planned again since it began.
+    was_replanned: bool,
 }
 
 /// How a job went. A failure has been reported already.
 pub(super) struct Finished {
     pub job: Job,
     pub partition: PartitionId,
-    /// The log's head when the job began. The job may have missed any later record.
-    pub began_at: Option<Head>,
     /// `None` if the user was erased.
     pub outcome: Result<Option<Next>>,
 }
@@ -62,32 +65,42 @@ impl ModelWorkers {
                     let _ = report.send(run(logs, job, partition, stopping));
                 }
             })?;
-            workers.push(Worker { jobs, tasks, is_busy: false });
+            workers.push(Worker { jobs, tasks, busy_with: None, was_replanned: false });
         }
-        Ok(Self { workers, finished })
+        Ok(Self { workers, finished, is_draining: false })
     }
 
-    /// Whether the job's worker is still at another. A job that needs no worker never waits.
-    pub fn is_busy(&self, job: Job) -> bool {
-        self.workers.iter().any(|worker| worker.is_busy && worker.jobs.contains(&job))
+    /// Whether the job has to wait for its worker. One that needs no worker never does.
+    pub fn must_wait(&self, job: Job) -> bool {
+        let worker = self.workers.iter().find(|worker| worker.jobs.contains(&job));
+        worker.is_some_and(|worker| self.is_draining || worker.busy_with.is_some())
     }
 
     pub fn any_busy(&self) -> bool {
-        self.workers.iter().any(|worker| worker.is_busy)
+        self.workers.iter().any(|worker| worker.busy_with.is_some())
     }
 
-    /// Hands a job to its worker, which must not be busy.
+    /// Hands a job to its worker, which must be free.
     pub fn start(&mut self, job: Job, partition: PartitionId) -> Result<()> {
         let worker = self.worker_for(job).filter(|it| it.tasks.send((job, partition)).is_ok());
-        worker.ok_or_else(|| Error::unavailable("a model's worker has stopped"))?.is_busy = true;
+        let worker = worker.ok_or_else(|| Error::unavailable("a model's worker has stopped"))?;
+        (worker.busy_with, worker.was_replanned) = (Some(partition), false);
         Ok(())
     }
 
-    /// Notes that the job's worker can take another.
-    pub fn release(&mut self, job: Job) {
-        if let Some(worker) = self.worker_for(job) {
-            worker.is_busy = false;
+    /// Notes that the jobs in hand for these users may have missed a write or a change of settings.
+    pub fn note_replanned(&mut self, is_affected: impl Fn(PartitionId) -> bool) {
+        for worker in &mut self.workers {
+            worker.was_replanned |= worker.busy_with.is_some_and(&is_affected);
         }
+    }
+
+    /// Frees the job's worker, and says whether the job must run again.
+    pub fn release(&mut self, job: Job) -> bool {
+        self.worker_for(job).is_some_and(|worker| {
+            worker.busy_with = None;
+            worker.was_replanned
+        })
     }
 
     fn worker_for(&mut self, job: Job) -> Option<&mut Worker> {
@@ -110,24 +123,25 @@ pub(super) fn spawn<'scope>(
 }
 
 fn run(logs: &Logs, job: Job, partition: PartitionId, stopping: &Arc<AtomicBool>) -> Finished {
-    let mut began_at = None;
-    let outcome = logs.owner_of(partition).and_then(|user| {
-        let Some(user) = user else { return Ok(None) };
-        began_at = user.read(|reader| Ok(reader.head().ok().copied()))?;
-        unless_gone(job.run(&user, &TimeSlice::of(Job::SLICE, stopping)))
+    let outcome = reporting(logs, job, || match logs.owner_of(partition)? {
+        Some(user) => unless_gone(job.run(&user, &TimeSlice::of(Job::SLICE, stopping))),
+        None => Ok(None),
     });
-    if let Err(error) = &outcome {
-        logs.storage().report_failure(job.name(), error);
-    }
-    Finished { job, partition, began_at, outcome }
+    Finished { job, partition, outcome }
 }
 
 /// Callers who do not wait for a download leave it to this worker, even if they only read.
 fn fetch_model(logs: &Logs) {
-    let storage = logs.storage();
-    if !storage.config.wait_for_model
-        && let Err(error) = embed::load_model(storage)
-    {
-        storage.report_failure("embed", &error);
+    if !logs.storage().config.wait_for_model {
+        // After a failure, the next job that needs the model tries again.
+        let _ = reporting(logs, Job::Embed, || embed::load_model(logs.storage()));
     }
+}
+
+/// Does the work, and reports its failure. The compaction thread waits for each job's result, so
+/// the worker must outlive a panic in a caller's model or warning handler.
+fn reporting<T>(logs: &Logs, job: Job, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_panic(|| {
+        catch_panic(work).inspect_err(|error| logs.storage().report_failure(job.name(), error))
+    })
 }

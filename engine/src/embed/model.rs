@@ -31,6 +31,11 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// Embeds one word, which loads the model and shows whether it works.
+    pub(super) fn check(self) -> Result<()> {
+        self.embed_query("ready").map(drop)
+    }
+
     pub(super) fn embed_query(self, text: &str) -> Result<Vec<f32>> {
         let quick = self.is_quick.then(|| self.embedder.approximate_query(text)).flatten();
         let vector = quick.unwrap_or_else(|| self.embedder.embed_query(text))?;
@@ -38,7 +43,7 @@ impl<'a> Model<'a> {
         self.space().check_width(&vector).map(|()| vector)
     }
 
-    /// The vectors of each event. One that recall cannot find has none.
+    /// The vectors of each event. One with no searchable text gets `None`.
     pub(super) fn embed(self, events: &[&Event]) -> Result<Vec<Option<Embedding>>> {
         let _span = tracing::debug_span!("embed", memories = events.len()).entered();
         let texts_of = if self.is_quick { approximate_texts } else { embedding_texts };

@@ -71,7 +71,7 @@ pub(crate) fn for_query(
 /// Has the model downloaded and loaded, if a call would otherwise have to wait for that.
 pub(crate) fn load_model(storage: &Storage) -> Result<()> {
     match usable_model(storage) {
-        Ok(Some(model)) if !model.is_ready() => model.embed_query("ready").map(drop),
+        Ok(Some(model)) if !model.is_ready() => model.check(),
         _ => Ok(()),
     }
 }

@@ -138,3 +138,43 @@ fn callers_who_never_pause_do_not_stop_background_work() {
         assert!(started.elapsed() < Duration::from_secs(90), "the fact was never learned");
     }
 }
+
+/// The real embedder, which panics while it loads and refuses any text about walnuts.
+struct Picky;
+
+impl Embedder for Picky {
+    fn name(&self) -> &str {
+        "picky"
+    }
+
+    fn dimensions(&self) -> usize {
+        384
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
+        static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+        assert!(HAS_PANICKED.swap(true, SeqCst), "a bug in the caller's embedder");
+        match texts.iter().any(|text| text.contains("walnuts")) {
+            true => Err(ModelError::new("the text is refused")),
+            false => minilm().embed(texts),
+        }
+    }
+
+    fn is_ready(&self) -> bool {
+        false
+    }
+}
+
+#[test]
+fn neither_a_panic_nor_a_refused_text_keeps_other_memories_from_their_vectors() {
+    let world = World::with(quiet().background(true).embedder(Picky).wait_for_model(false));
+    let ana = world.user("ana");
+    eventually(|| world.warnings().contains("it panicked"));
+
+    ana.remember_all(["walnuts", "The puppy chewed the sofa"]).unwrap();
+    eventually(|| ana.stats().unwrap().pending.embed == 1);
+    ana.remember("Quarterly taxes are due").unwrap();
+    eventually(|| ana.stats().unwrap().pending.embed == 1);
+
+    assert!(ana.upkeep().unwrap_err().to_string().contains("the text is refused"));
+}
