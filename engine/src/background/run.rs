@@ -28,14 +28,14 @@ const MOST_DOUBLINGS: u8 = 12;
 /// How many markers share one flush of the job queue.
 const MARKER_BATCH: usize = 512;
 
-pub(super) struct WorkerRun<'a> {
+pub(super) struct CompactionRun<'a> {
     pub logs: &'a Logs,
     pub queue: &'a mut JobQueue,
     pub workers: &'a mut ModelWorkers,
     pub stopping: &'a Arc<AtomicBool>,
 }
 
-impl WorkerRun<'_> {
+impl CompactionRun<'_> {
     /// Takes in new work and does what is due, for a few seconds at most. Says whether it worked.
     pub fn round(&mut self) -> Result<bool> {
         // In a bucket, the lease scheduler does this.

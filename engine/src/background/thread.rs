@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::queue::JobQueue;
 use super::queue_store::QueueStore;
-use super::run::WorkerRun;
+use super::run::CompactionRun;
 use super::workers::{Finished, ModelWorkers};
 use crate::base::{Error, ErrorKind, Result};
 use crate::partition::Logs;
@@ -136,7 +136,7 @@ impl Thread<'_> {
             storage.location.job_queue.as_deref().and_then(QueueStore::on_disk).map(JobQueue);
         let sweeps = on_disk.is_some();
         let queue = on_disk.as_mut().unwrap_or(in_memory);
-        let mut run = WorkerRun { logs: self.logs, queue, workers, stopping: self.stopping };
+        let mut run = CompactionRun { logs: self.logs, queue, workers, stopping: self.stopping };
         // Another process may have held the lock while a worker was at a job.
         run.workers.note_replanned(|_| true);
         if sweeps {
@@ -173,7 +173,7 @@ impl Thread<'_> {
     }
 
     /// Waits for the next round, and meanwhile gives each worker that finishes its next job.
-    fn feed_workers(&self, run: &mut WorkerRun<'_>, at_most: Duration) -> Result<()> {
+    fn feed_workers(&self, run: &mut CompactionRun<'_>, at_most: Duration) -> Result<()> {
         let mut wait = Wait::at_most(at_most);
         while let Some(finished) = self.wait(&mut wait, &run.workers.finished) {
             run.record(finished)?;

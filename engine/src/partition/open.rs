@@ -128,8 +128,8 @@ impl Partition {
         Ok(())
     }
 
-    /// After a read that found records moved, has the next attempt load the view again. A purge
-    /// changes the generation, which does that too; this covers a view that is wrong without one.
+    /// After a read that found records moved, has the next attempt load the view again. It does so
+    /// even if the generation is unchanged, in which case no purge caused the failure.
     pub(super) fn invalidate_if_stale<T>(&self, outcome: Result<T>) -> Result<T> {
         if outcome.as_ref().is_err_and(Error::is_stale)
             && let Some(state) = &mut *self.state.write()

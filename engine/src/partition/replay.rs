@@ -66,7 +66,7 @@ pub(super) fn fold(
     Ok(())
 }
 
-/// Names the one version of one segment that an index file is true of.
+/// Identifies the version of the segment that an index file was built from.
 pub(crate) fn stamp(partition: PartitionId, segment: &Segment) -> Stamp {
     let mut hasher = blake3::Hasher::new();
     hasher.update(&partition.0.to_le_bytes());

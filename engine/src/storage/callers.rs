@@ -8,7 +8,7 @@ use crate::base::TimeSlice;
 
 /// Calls that are closer together than this count as one burst.
 const QUIET: Duration = Duration::from_millis(10);
-/// Callers who never pause slow background work down, but must not stop it.
+/// The longest wait for a pause, so that constant calls cannot starve background work.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 
 pub(crate) struct Callers {

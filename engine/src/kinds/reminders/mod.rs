@@ -141,7 +141,7 @@ fn fire(txn: &mut Txn<'_>, event: impl Fn(&ReminderRow) -> Option<Option<Seq>>) 
     let mut fired = 0;
     for row in table.open().filter(|row| row.is_listening() && row.is_current(at)) {
         if let Some(cause) = event(row) {
-            // One that a worker has is marked when that worker acknowledges it.
+            // If the reminder is being delivered, its marker is set when that is acknowledged.
             markers::mark(txn, row.due.is_none().then_some(at))?;
             log(txn, ReminderChange::Fired { reminder: row.seq, cause, at })?;
             fired += 1;

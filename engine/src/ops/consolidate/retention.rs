@@ -106,7 +106,7 @@ fn summaries(reader: &Reader<'_>, turns: &[Turn]) -> Result<Vec<(Event, Vec<Seq>
     };
     let mut groups: BTreeMap<_, Vec<Turn>> = BTreeMap::new();
     for turn in turns {
-        // What states a forgotten fact must not live on in a summary, nor what was to expire.
+        // Leave out of summaries any episode that states an erased fact, or has an expiry.
         let excluded = queue::is_barred(reader, turn.seq) || turn.episode.labels.expires.is_some();
         if !excluded && !view.dependents(turn.seq).into_iter().any(stands_for_it) {
             let day = turn.episode.session.is_none().then(|| day_start(turn.at, 0));

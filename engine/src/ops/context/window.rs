@@ -90,7 +90,7 @@ pub(super) fn load(
         let folded = parts.sum::<Result<usize>>()?;
         return Ok((fetch(0)?, folded));
     }
-    // A fold that a small budget forced must not hide turns from a large one.
+    // If an earlier, smaller budget summarized turns that fit now, show the turns.
     for unfolded in 1..=PARTS_FETCHED {
         if loaded.parts.is_empty() || load.tokens > budget / 2 {
             break;

@@ -19,7 +19,9 @@ pub(super) struct Plan {
     pub reached: Vec<(Seq, Hash)>,
     /// Those of them that the tombstone ends.
     ended: RoaringBitmap,
+    /// Surviving episodes whose facts or summaries go, and which are to be consolidated again.
     requeued: RoaringBitmap,
+    /// Surviving episodes that state an erased fact. Nothing may be learned from them again.
     pub barred: Vec<Seq>,
 }
 
@@ -31,7 +33,8 @@ impl Plan {
             reader.view.kind(seq) == Some(RecordKind::Fact) && reader.view.is_live(seq)
         });
         if matches!(target, Target::Matching(_)) {
-            // A fact that matches because its source does goes with that source, and no further.
+            // If a fact's source matches too, the fact goes by cascade alone: its history stays,
+            // and no episode is barred.
             let derived = cascade::closure(reader.view, others);
             asked.retain(|fact| !derived.contains(fact.0));
         }
