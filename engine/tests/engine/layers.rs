@@ -92,7 +92,7 @@ fn imports_in(src: &Path) -> Vec<Import> {
         let path = file.strip_prefix(src).unwrap().with_extension("");
         let modules: Vec<_> = path.iter().filter(|&part| part != "mod").collect();
         let from = modules[0].to_str().unwrap();
-        if matches!(from, "lib" | "main") {
+        if matches!(from, "lib" | "main") || file.ends_with("tests.rs") {
             continue;
         }
         let code = code_of(&file);
