@@ -8,15 +8,18 @@ use crate::base::{Config, Error, Result, Space};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Model<'a> {
-    embedder: &'a dyn Embedder,
+    pub(super) embedder: &'a dyn Embedder,
     /// Whether it gives approximate vectors, which cost less than reading the log does.
     pub is_quick: bool,
+    /// Whether the store's settings are known to name it, which saves a write reading them again.
+    pub(super) is_in_settings: bool,
 }
 
 impl<'a> Model<'a> {
     pub fn of(config: &'a Config) -> Option<Self> {
         let embedder = config.embedder.as_deref()?;
-        Some(Self { embedder, is_quick: config.approximate && embedder.approximate(&[]).is_some() })
+        let is_quick = config.approximate && embedder.approximate(&[]).is_some();
+        Some(Self { embedder, is_quick, is_in_settings: false })
     }
 
     pub(super) fn space(self) -> Space {

@@ -50,7 +50,7 @@ pub(crate) fn usable_model(storage: &Storage) -> Result<Option<Model<'_>>> {
             ));
             Ok(None)
         }
-        _ => Ok(Some(model)),
+        space => Ok(Some(Model { is_in_settings: space.is_some(), ..model })),
     }
 }
 

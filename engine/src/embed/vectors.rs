@@ -92,7 +92,7 @@ pub(super) fn embed_with(
     events: &[&Event],
 ) -> Result<Vec<Option<Embedding>>> {
     let embeddings = model.embed(events)?;
-    if embeddings.iter().any(Option::is_some) {
+    if !model.is_in_settings && embeddings.iter().any(Option::is_some) {
         init_space(storage, model.space())?;
     }
     Ok(embeddings)
