@@ -6,6 +6,8 @@ import contextlib
 import hashlib
 import itertools
 import json
+import os
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -25,6 +27,9 @@ _Item = dict[str, Any]
 _UNCHANGED: Any = object()
 _OUTDATED_FACTOR = 0.7
 """What the engine's own ranking leaves to a statement that a later one has superseded."""
+
+_UPDATE_LOCKS: dict[tuple[int, int], threading.Lock] = {}
+"""By process, since a child of `fork` may inherit one that is held, and by a memory's hash."""
 
 
 class Memory:
@@ -160,8 +165,10 @@ class Memory:
         changes = shapes.callers_metadata(metadata)
         if expiration_date is not _UNCHANGED:
             changes["expiration_date"] = shapes.expiration(expiration_date)
-        while not self._try_update(memory_id, text, changes):
-            pass
+        # An update takes several commits, and one that others overtake twice could be lost.
+        with _UPDATE_LOCKS.setdefault((os.getpid(), hash(memory_id) % 64), threading.Lock()):
+            while not self._try_update(memory_id, text, changes):
+                pass
         return {"message": "Memory updated successfully!"}
 
     def delete(self, memory_id: str) -> dict[str, str]:
@@ -363,7 +370,9 @@ def _forget(user: User, episodes: list[Episode]) -> None:
         if episodes:
             user.forget(episodes)
     except NotFoundError:
-        for episode in episodes:
+        # Newest first. A writer that found its version without the one before would take it for
+        # stale, and apply its update a second time.
+        for episode in reversed(episodes):
             with contextlib.suppress(NotFoundError):
                 user.forget(episode)
 
