@@ -77,9 +77,10 @@ pub fn of_backlog<T>(message: &str, sessions: &[Session], work: impl FnOnce() ->
 /// Shows the bytes done of each download that the embedding model needs.
 pub fn download() -> impl Fn(u64, u64) + Send + Sync {
     const MESSAGE: &str = "Downloading the embedding model, once";
-    let current = Mutex::new(None);
+    let current = Mutex::new(None::<ProgressBar>);
     move |done, total| {
         let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
+        current.take_if(|bar| bar.length() != Some(total));
         let bar = current.get_or_insert_with(|| {
             if !stderr().is_terminal() {
                 tell(format!("{MESSAGE} ({})", crate::output::bytes(total)));
@@ -88,7 +89,7 @@ pub fn download() -> impl Fn(u64, u64) + Send + Sync {
         });
         bar.set_position(done);
         if done >= total {
-            *current = None;
+            bar.finish_and_clear();
         }
     }
 }
