@@ -17,7 +17,7 @@ mod validator;
 
 pub use arbiter::{Claim, Ruling, Verdict, Weight, arbitrate};
 pub use drift::{Contradiction, contradictions};
-pub use extract::{Conversation, Reading, Vocabulary, is_built_in, lookback};
+pub use extract::{Conversation, Reading, Vocabulary, is_built_in, is_correction, lookback};
 pub use fact_txn::{ALIAS, Evidence, FactTxn};
 pub use lesson::{LESSON_RUNS, failed_task, lesson, lesson_name};
 pub use outcomes::Outcomes;

@@ -182,10 +182,3 @@ impl<'a> Conversation<'a> {
         }
     }
 }
-
-impl Vocabulary {
-    /// Whether a message opens by correcting its sender's last one.
-    pub fn is_correction(&self, text: &str) -> bool {
-        corrections::find(self, text).is_some_and(|(_, opens)| opens)
-    }
-}

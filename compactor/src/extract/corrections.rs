@@ -18,6 +18,35 @@ const MESSAGE_BYTES: usize = 400;
 /// The most words in a corrected value.
 const VALUE_WORDS: usize = 4;
 
+/// How far into a message an opening correction's cue can end, after any apology.
+const OPENING_BYTES: usize = 64;
+/// Each of the built-in cues `withdraws` and `corrects` has one of these.
+const CUE_WORDS: [&str; 11] = [
+    "kidding",
+    "joking",
+    "jk",
+    "j/k",
+    "i lied",
+    "a joke",
+    "i meant",
+    " i mean",
+    "correction",
+    "typo",
+    "wait,",
+];
+
+/// Whether a message opens by correcting its sender's last one, by the built-in vocabulary.
+///
+/// Compiling that takes longer than a whole prompt, so it is done only for a likely message.
+pub fn is_correction(text: &str) -> bool {
+    let text = text.trim();
+    let opening = text[..text.floor_char_boundary(OPENING_BYTES)].to_lowercase();
+    let is_starred = text.starts_with('*') != text.ends_with('*');
+    text.len() <= MESSAGE_BYTES
+        && (is_starred || CUE_WORDS.iter().any(|word| opening.contains(word)))
+        && Vocabulary::built_in().is_ok_and(|it| find(&it, text).is_some_and(|(_, opens)| opens))
+}
+
 /// What a correction says.
 pub(super) enum Change<'t> {
     /// The statement was not meant. This is the rest of the message.

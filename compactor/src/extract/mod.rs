@@ -29,4 +29,5 @@ pub(crate) use answers::is_yes;
 pub(crate) use apply::BUILT_IN_WRITER;
 pub use apply::{Reading, is_built_in};
 pub use conversation::{Conversation, lookback};
+pub use corrections::is_correction;
 pub use vocabulary::Vocabulary;

@@ -123,3 +123,27 @@ fn a_pronoun_means_the_one_person_being_talked_about() {
         (&["My aunt called", "what's 2 plus 2", "She lives in Graz"], &[]),
     ]);
 }
+
+#[test]
+fn every_kind_of_opening_correction_is_told_from_other_messages() {
+    let corrections = [
+        "just kidding",
+        "I was only joking",
+        "jk",
+        "j/k",
+        "I lied.",
+        "That was a joke.",
+        "Sorry, I meant the 9th",
+        "oops, I mean Bonn",
+        "Correction: Bonn",
+        "typo: Bonn",
+        "no, wait, Bonn",
+        "*July",
+    ];
+    for text in corrections {
+        assert!(mnemolog_compactor::is_correction(text), "{text}");
+    }
+    for text in ["I can't wait, it starts soon", "He was joking", "* milk", "I live in Bonn"] {
+        assert!(!mnemolog_compactor::is_correction(text), "{text}");
+    }
+}

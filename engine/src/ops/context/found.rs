@@ -1,6 +1,6 @@
 //! From a query's hits to what a prompt shows of them.
 
-use mnemolog_compactor::Vocabulary;
+use mnemolog_compactor::is_correction;
 use mnemolog_context::{Found, exchanges, with_neighbours};
 use mnemolog_events::{Memory, Role, Seq, SummaryForm};
 
@@ -88,8 +88,7 @@ fn dialogue_of<'a>(
     let near = reader.memories(&near.collect::<Vec<_>>())?;
     let near = near.iter().filter(|it| it.session == turn.session);
     let (before, after): (Vec<_>, Vec<_>) = near.partition(|it| it.id.seq() < seq);
-    let vocabulary = Vocabulary::built_in()?;
-    Ok(with_neighbours(turn, &before, &after, |text| vocabulary.is_correction(text)))
+    Ok(with_neighbours(turn, &before, &after, is_correction))
 }
 
 fn uses_a_tool(memory: &Memory) -> bool {
