@@ -35,6 +35,7 @@ pub struct Options {
     defer_embedding: Option<bool>,
     cache_bytes: Option<usize>,
     lock_timeout: Option<Seconds>,
+    relaxed_durability: Option<bool>,
     on_warning: Option<u32>,
     keyring: Option<PathBuf>,
     #[serde(default)]
@@ -47,7 +48,7 @@ impl Options {
     pub fn builder(self, listener: &Arc<Listener>) -> Result<Builder> {
         let callback = |number: u32| Callback { listener: Arc::clone(listener), number };
         let mut builder = apply!(self => Store::builder(); background, read_only, create,
-            wait_for_model, approximate_vectors, defer_embedding, cache_bytes);
+            wait_for_model, approximate_vectors, defer_embedding, relaxed_durability, cache_bytes);
         builder = self.models.install(builder, &callback)?;
         if let Some(timeout) = self.lock_timeout {
             builder = builder.lock_timeout(timeout.0);

@@ -296,6 +296,8 @@ export interface StoreCalls {
   stats(): Promise<Stats>;
   /** Does now all that the compaction thread would. */
   upkeep(): Promise<void>;
+  /** Makes this process's writes so far durable. Without relaxed durability they already are. */
+  flush(): Promise<void>;
   /** Drops views and index files, and makes them again from the log. */
   replay(): Promise<Stats>;
   /** Rewrites the user's log, or each damaged log of the store, with all that can be read of it. */

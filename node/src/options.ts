@@ -60,6 +60,11 @@ export interface StoreOptions extends ModelOptions, StorageOptions {
   cacheBytes?: number;
   /** How many seconds to wait for another writer of the same user. */
   lockTimeout?: number;
+  /**
+   * Lets writes return before they reach the disk. A killed process still loses nothing, but a power
+   * cut may take about the last second's writes. See `flush`.
+   */
+  relaxedDurability?: boolean;
 }
 
 const flag = { type: "boolean" };
@@ -73,6 +78,7 @@ const readPlain = objectReader({
     waitForModel: flag,
     cacheBytes: { type: "integer" },
     lockTimeout: { type: "number" },
+    relaxedDurability: flag,
     objectStorage: { type: "object" },
   },
 });

@@ -120,7 +120,7 @@ export class Store {
    * Refuses further calls, waits for those under way, and stops the store's threads. Each wait is at
    * most `timeout` seconds; `busy` means that a thread is still in a model's call.
    *
-   * Every write is already durable, and an open store does not keep the process alive.
+   * Every write is then durable. An open store does not keep the process alive.
    */
   async close({ timeout = 10 }: { timeout?: number } = {}): Promise<void> {
     await this.#target.connection.close(

@@ -54,6 +54,18 @@ test("a process waits for a call, and not for an open store or its hung model", 
   ]);
 });
 
+test("a process with relaxed durability loses nothing by exiting", async (t) => {
+  const path = newPath();
+  const source = `const store = await Store.open(path, { embedder: null, relaxedDurability: true });
+    await store.user("ana").remember("flushed");
+    await store.flush();
+    await store.user("ana").remember("not flushed");
+    process.exit(0);`;
+  await runModule(source, path);
+  const ana = (await open(t, {}, path)).user("ana");
+  assert.deepEqual(texts(await ana.memories()), ["flushed", "not flushed"]);
+});
+
 test("a process can exit, and a worker be ended, in the middle of a callback", async () => {
   const calling = (end) => `
     const embedder = { name: "e", dimensions: 2, embed: () => new Promise(() => ${end}) };

@@ -10,6 +10,7 @@ class AwaitedStore:
     backup = threaded(Store.backup)
     close = threaded(Store.close)
     consolidate = threaded(Store.consolidate)
+    flush = threaded(Store.flush)
     forget_users = threaded(Store.forget_users)
     import_memories = threaded(Store.import_memories)
     ledger = threaded(Store.ledger)

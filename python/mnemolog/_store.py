@@ -61,6 +61,8 @@ class Store:
         wait_for_model: Whether a call waits for the embedder's download, or goes by words.
         cache_bytes: Caps the memory that open users' views take.
         lock_timeout: How long to wait for another writer of the same user.
+        relaxed_durability: Lets writes return before they reach the disk. A killed process still
+            loses nothing, but a power cut may take about the last second's writes. See `flush`.
         on_warning: Hears of what does not fail a call. By default, the `mnemolog` logger does.
         keyring: Encrypts the store, with keys kept in this folder or bucket. By default
             `MNEMOLOG_KEYRING`.
@@ -86,6 +88,7 @@ class Store:
         wait_for_model: bool = True,
         cache_bytes: int = 256 << 20,
         lock_timeout: Seconds = 30,
+        relaxed_durability: bool = False,
         on_warning: Callable[[str], object] | None = None,
         keyring: Path | None = None,
         master_key: MasterKey | list[MasterKey] | None = None,
@@ -105,6 +108,7 @@ class Store:
             "defer_embedding": defer_embedding,
             "cache_bytes": cache_bytes,
             "lock_timeout": lock_timeout,
+            "relaxed_durability": relaxed_durability,
             "on_warning": on_warning or _warn,
         }
         self._options: dict[str, Any] = plain | {
@@ -238,6 +242,10 @@ class Store:
         """Does now, for every user, all that the compaction thread would."""
         self._native.upkeep()
 
+    def flush(self) -> None:
+        """Makes this process's writes so far durable, as they are without `relaxed_durability`."""
+        self._native.flush()
+
     def stats(self) -> Stats:
         """The whole store's sizes and pending work."""
         return Stats(self._native.stats())
@@ -285,7 +293,7 @@ class Store:
         return self._native.ledger()
 
     def close(self, timeout: Seconds = 10) -> None:
-        """Stops the store's threads, and refuses further calls. Every write is already durable.
+        """Stops the store's threads, and refuses further calls. Every write is then durable.
 
         `BusyError` means that the compaction thread is still in a model's call.
         """

@@ -20,7 +20,7 @@ pub struct Store;
 fn builder(given: &Arguments<'_>) -> PyResult<Builder> {
     let mut builder = apply!(given => mnemolog::Store::builder(); no_embedder, background: bool,
         read_only: bool, create: bool, wait_for_model: bool, approximate_vectors: bool,
-        defer_embedding: bool, cache_bytes: usize,
+        defer_embedding: bool, relaxed_durability: bool, cache_bytes: usize,
         lock_timeout: Duration);
     let switch = given.or_default("switch_embedder")?;
     for model in given.or_default::<Vec<Py<PyAny>>>("models")? {

@@ -37,6 +37,21 @@ def test_child_processes_share_the_parents_store(folder, method):
         assert store.verify()
 
 
+def test_a_killed_process_with_relaxed_durability_loses_nothing(folder):
+    program = """import mnemolog, os, sys
+store = mnemolog.Store(sys.argv[1], embedder=None, background=False, relaxed_durability=True)
+store.user("ana").remember("flushed")
+store.flush()
+store.user("ana").remember("not flushed")
+os._exit(0)"""
+    subprocess.run([sys.executable, "-c", program, folder], check=True)
+    [head] = Path(folder).glob("partitions/*/*/HEAD")
+    assert head.stat().st_size > 1024, "only a relaxed write adds the slots for a tip"
+    with mnemolog.Store(folder, embedder=None) as store:
+        assert texts(store.user("ana").episodes()) == ["flushed", "not flushed"]
+        assert store.verify()
+
+
 def test_a_call_that_waits_lets_other_threads_run(folder):
     """With the GIL held while it waits, this thread could never release the handler."""
     entered, released = threading.Event(), threading.Event()

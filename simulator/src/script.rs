@@ -70,6 +70,8 @@ impl Script {
         // Only a few, since no search of the files can fail on them.
         if self.seed % 8 == 7 {
             simulation.encrypt();
+        } else if self.seed % 3 == 2 {
+            simulation.relax();
         }
         self.ignored_syncs.inspect(|ending| simulation.ignore_syncs(ending));
         let focus = Focus::ALL.get((self.seed / 5 % 5) as usize).copied();

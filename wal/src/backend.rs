@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::{
-    Bytes, Error, Guard, Hash, Head, Identity, Location, PartitionId, PendingRecord, Record,
+    Bytes, Draft, Error, Guard, Hash, Head, Identity, Location, PartitionId, PendingRecord, Record,
     Result, Salvage, Segment, Seq,
 };
 
@@ -18,6 +18,16 @@ pub enum Lock {
     Compactor,
     /// The right to change one log.
     Partition(PartitionId),
+}
+
+/// Whether a commit waits for the disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    /// It is durable when it returns, and so is every commit before it.
+    Strict,
+    /// It survives a kill, and is seen at once. Until the next [`recover`](Backend::recover) or
+    /// strict commit, a power cut may take it with all that follow it. A bucket is always strict.
+    Relaxed,
 }
 
 /// A marker folder. A marker is an empty file, whose name is ASCII letters, digits and `-`.
@@ -151,13 +161,21 @@ pub trait Backend: Send + Sync {
     /// on a damaged or dropped one.
     fn lock(&self, lock: Lock, wait: Duration) -> Result<Guard>;
 
-    /// The last acknowledged record. It is cheap and takes no lock. After a power cut it may lag
-    /// until `recover` has run; and if it is `Corrupt`, `recover` may rebuild it.
+    /// The last acknowledged record. It is cheap and takes no lock. After a power cut it may lag,
+    /// or name a relaxed commit that was lost, until `recover` has run; and if it is `Corrupt`,
+    /// `recover` may rebuild it.
     fn head(&self, partition: PartitionId) -> Result<Head>;
 
-    /// *Locked.* The head, after dealing with whatever a crash left. It is cheap when there is
-    /// nothing to do, and runs before every commit. A read-only back end recovers in memory.
+    /// *Locked.* The head, after dealing with whatever a crash left and syncing any relaxed
+    /// commits. It is cheap when there is nothing to do, and runs before every commit. A read-only
+    /// back end recovers in memory.
     fn recover(&self, partition: PartitionId) -> Result<Head>;
+
+    /// *Locked.* Like `recover`, but relaxed commits stay unsynced and unchecked. A power cut may
+    /// have torn them, so this process must have called `recover` on the log before.
+    fn resume(&self, partition: PartitionId) -> Result<Head> {
+        self.recover(partition)
+    }
 
     /// The cached head, for a back end where reading it costs a request. It may be out of date, so
     /// use it only as `append`'s `expected`.
@@ -177,7 +195,17 @@ pub trait Backend: Send + Sync {
 
     /// *Locked.* Commits the records atomically, as one frame, if the head is still `expected`. The
     /// frame may start a new segment. Returns the new head and the records as a read would.
-    fn append(&self, expected: &Head, pending: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)>;
+    fn append(&self, expected: &Head, pending: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)> {
+        let mut draft = self.draft(expected)?;
+        let records = draft.push(pending)?;
+        Ok((self.append_draft(&draft, Durability::Strict)?, records))
+    }
+
+    /// An empty frame to follow `expected`.
+    fn draft(&self, expected: &Head) -> Result<Draft>;
+
+    /// *Locked.* Commits a frame, if the head is still the one that it follows.
+    fn append_draft(&self, draft: &Draft, durability: Durability) -> Result<Head>;
 
     /// *Locked.* Removes the bodies of these records, the index files of their segments, and any
     /// temporary files. It is idempotent, and works on a full disk. Returns the new head.
@@ -208,6 +236,11 @@ pub trait Backend: Send + Sync {
 
     /// Sets a marker. It is cheap if the marker is already there.
     fn mark(&self, marker_dir: MarkerDir, label: &str) -> Result<()>;
+
+    /// Sets several markers, which in a folder share one sync.
+    fn mark_all(&self, marker_dir: MarkerDir, labels: &[&str]) -> Result<()> {
+        labels.iter().try_for_each(|label| self.mark(marker_dir, label))
+    }
 
     /// Removes a marker, if it is there.
     fn unmark(&self, marker_dir: MarkerDir, label: &str) -> Result<()>;

@@ -116,12 +116,15 @@ impl<'a> Builder<'a> {
 
     /// Fills in the header, and returns the head after the frame.
     pub fn finish(self) -> Head {
-        let len = (self.out.len() - self.start - HEADER) as u32;
-        let fields = [len.to_le_bytes(), self.first.to_le_bytes()].concat();
-        self.out[self.start..][..HEADER]
-            .copy_from_slice(&with_checksum(self.head.partition, fields));
+        put_header(&mut self.out[self.start..], self.head.partition, self.first);
         self.head
     }
+}
+
+/// Fills in the header of the frame that takes all of `frame`.
+pub(crate) fn put_header(frame: &mut [u8], partition: PartitionId, first: u32) {
+    let fields = [(frame.len() - HEADER) as u32, first].map(u32::to_le_bytes).concat();
+    frame[..HEADER].copy_from_slice(&with_checksum(partition, fields));
 }
 
 /// Refuses what a caller may not commit.

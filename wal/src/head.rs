@@ -2,6 +2,9 @@
 //!
 //! A slot is written after the log's sync and a commit never syncs it, so it may lag but never
 //! lead. Damage at or before it is therefore corruption, not a torn write.
+//!
+//! While a log takes relaxed commits, the file has a second pair of slots, for the *tip*: the last
+//! relaxed commit. The tip may lead the disk, and so says nothing about damage.
 
 use crate::bytes::{checked, with_checksum};
 use crate::{Head, PartitionId, Seq, segment};
@@ -12,6 +15,9 @@ pub(crate) const SLOT: usize = 56;
 pub(crate) const OFFSETS: [usize; 2] = [0, 512];
 
 pub(crate) const FILE: usize = OFFSETS[1] + SLOT;
+
+/// Where the tip's slots start. They are laid out like the first two.
+pub(crate) const TIP: usize = 1024;
 
 /// The generation of a head that was worked out from the log, and not yet stored.
 pub(crate) const UNSTORED: u64 = 1;
@@ -45,5 +51,29 @@ pub(crate) fn parse(partition: PartitionId, bytes: &[u8]) -> Option<(Head, u64)>
     let slot = |index: usize| {
         Some((parse_slot(partition, bytes.get(OFFSETS[index]..)?)?, OFFSETS[1 - index] as u64))
     };
-    slot(0).into_iter().chain(slot(1)).max_by_key(|(head, _)| (head.generation, head.seq))
+    slot(0).into_iter().chain(slot(1)).max_by_key(|(head, _)| order(head))
+}
+
+/// Of two heads of one log, the later has the higher order.
+pub(crate) fn order(head: &Head) -> (u64, Seq) {
+    (head.generation, head.seq)
+}
+
+/// What a HEAD file says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stored {
+    /// The last record known to be durable.
+    pub synced: Head,
+    /// The tip, if it is later than that.
+    pub unsynced: Option<Head>,
+    /// Whether the file has room for a tip, whole or not. If so, the frames past `synced` may have
+    /// reached the disk in any order.
+    pub is_relaxed: bool,
+}
+
+impl Stored {
+    /// The last acknowledged record. A tip of another generation is a remnant of a power cut.
+    pub fn acknowledged(&self) -> Head {
+        self.unsynced.filter(|tip| tip.generation == self.synced.generation).unwrap_or(self.synced)
+    }
 }

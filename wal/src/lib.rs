@@ -9,6 +9,7 @@ mod bucket;
 mod bytes;
 mod cipher;
 mod copy;
+mod draft;
 #[cfg(feature = "encryption")]
 mod encrypt;
 mod entry;
@@ -37,10 +38,11 @@ mod vault;
 mod verify;
 
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
-pub use backend::{Backend, Finding, Lock, MarkerDir, Usage};
+pub use backend::{Backend, Durability, Finding, Lock, MarkerDir, Usage};
 #[cfg(feature = "s3")]
 pub use bucket::{Bucket, Lease, OverdueMarker, Service, Tuning};
 pub use copy::{Copied, Ledger, copy};
+pub use draft::Draft;
 #[cfg(feature = "encryption")]
 pub use encrypt::Encryption;
 pub use error::{Error, Failure, Result};

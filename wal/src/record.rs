@@ -116,7 +116,7 @@ pub struct Segment {
     pub version: u64,
 }
 
-/// The last record known to be durable.
+/// Where a log ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Head {
     /// Whose head this is.

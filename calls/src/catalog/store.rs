@@ -14,6 +14,7 @@ pub(super) const CALLS: &[Entry] = &[
     Entry::of::<ListUsers>(),
     Entry::of::<GetStats>(),
     Entry::of::<Upkeep>(),
+    Entry::of::<Flush>(),
     Entry::of::<Replay>(),
     Entry::of::<Salvage>(),
     Entry::of::<Backup>(),
@@ -74,6 +75,22 @@ impl Call for Upkeep {
             Some(user) => Ok(user.upkeep()?),
             None => Ok(session.store().upkeep()?),
         }
+    }
+}
+
+/// Makes this process's writes so far durable. Without relaxed durability they already are.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Flush {}
+
+impl Call for Flush {
+    const NAME: &str = "flush";
+    const EFFECT: Effect = Effect::Writes;
+    const REACH: Reach = Reach::Store;
+    type Reply = ();
+
+    fn run(self, session: &Session) -> Result<()> {
+        Ok(session.store().flush()?)
     }
 }
 

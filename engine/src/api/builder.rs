@@ -126,6 +126,17 @@ impl Builder {
         self
     }
 
+    /// Lets this process's writes return before they reach the disk. It is off by default.
+    ///
+    /// Other processes still see each write at once, and a killed process loses nothing. A power
+    /// cut or a crash of the operating system may take each user's last writes, from about a
+    /// second, but does not damage the store. Erasure stays durable, and [`Store::flush`] makes
+    /// all writes so. In a bucket this changes nothing.
+    pub fn relaxed_durability(mut self, relaxed: bool) -> Self {
+        self.config.relaxed_durability = relaxed;
+        self
+    }
+
     /// Opens without changing a byte, which works on a read-only folder. Writes are refused.
     pub fn read_only(mut self, read_only: bool) -> Self {
         self.config.log.read_only = read_only;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use mnemolog_wal::Durability;
 use once_cell::race::OnceBox;
 
-use crate::background::CompactionThread;
+use crate::background::{CompactionThread, Flusher};
 use crate::base::{Config, EmbedderChoice, Result};
 use crate::embed;
 use crate::ops::erasure;
@@ -17,6 +18,8 @@ pub(super) struct Process {
     id: u32,
     pub logs: Arc<Logs>,
     pub thread: Option<CompactionThread>,
+    /// Dropped after the compaction thread, which writes too.
+    flusher: Option<Flusher>,
     child: OnceBox<Process>,
 }
 
@@ -26,17 +29,20 @@ impl Process {
         let logs = Arc::new(Logs::new(Storage::open(config, wake)?));
         let storage = logs.storage();
         embed::check_embedder(storage)?;
-        let mut thread = None;
+        let (mut thread, mut flusher) = (None, None);
         if !storage.is_read_only() {
             // An erasure that cannot be finished now must not lock every other user out.
             if let Err(error) = erasure::finish_all(&logs) {
                 storage.report_failure("erase", &error);
             }
+            if storage.durability() == Durability::Relaxed {
+                flusher = Some(Flusher::spawn(Arc::clone(&logs))?);
+            }
             if storage.config.background {
                 thread = Some(CompactionThread::spawn(Arc::clone(&logs), woken)?);
             }
         }
-        Ok(Self { id: std::process::id(), logs, thread, child: OnceBox::new() })
+        Ok(Self { id: std::process::id(), logs, thread, flusher, child: OnceBox::new() })
     }
 
     /// The running process's own, which a child of `fork` starts on first use.
@@ -68,7 +74,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         if self.id != std::process::id() {
             // These are the parent's, and another of its threads may have been changing them.
-            std::mem::forget((self.thread.take(), Arc::clone(&self.logs)));
+            std::mem::forget((self.thread.take(), self.flusher.take(), Arc::clone(&self.logs)));
         }
     }
 }

@@ -52,17 +52,25 @@ impl Store {
         Ok(ids)
     }
 
-    /// Stops this process's compaction thread, and waits for it until the deadline.
+    /// Makes this process's writes so far durable. Without
+    /// [relaxed durability](Builder::relaxed_durability) they already are, and this does nothing.
+    pub fn flush(&self) -> Result<()> {
+        self.opener.current_if_started().map_or(Ok(()), |process| process.logs.flush())
+    }
+
+    /// Stops this process's compaction thread, waits for it until the deadline, and
+    /// [flushes](Self::flush).
     ///
-    /// Every acknowledged write is already durable, so a store need not be closed. `Busy` means
-    /// that the thread is still in a model's call, after which it stops by itself.
+    /// Dropping the last handle does the same, so a store need not be closed. `Busy` means that
+    /// the thread is still in a model's call, after which it stops by itself.
     pub fn close(self, deadline: Duration) -> Result<()> {
-        match self.opener.current_if_started().and_then(|process| process.thread.as_ref()) {
-            Some(thread) if !thread.stop(deadline) => {
-                Err(Error::new(ErrorKind::Busy, "the compaction thread has not stopped yet"))
-            }
-            _ => Ok(()),
+        let thread = self.opener.current_if_started().and_then(|process| process.thread.as_ref());
+        let has_stopped = thread.is_none_or(|thread| thread.stop(deadline));
+        self.flush()?;
+        if !has_stopped {
+            return Err(Error::new(ErrorKind::Busy, "the compaction thread has not stopped yet"));
         }
+        Ok(())
     }
 
     /// This process's background work, for a simulator to step.

@@ -84,7 +84,8 @@ impl Job {
             Self::Chat => consolidate::with_chat(user, slice),
             Self::Purge => user.locked(|locked| locked.purge(&[])).map(|_| Next::Idle),
         };
-        catch_panic(run)
+        // The queue is about to drop the job, so a power cut must not undo its work.
+        catch_panic(run).and_then(|next| user.flush().map(|()| next))
     }
 }
 

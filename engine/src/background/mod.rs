@@ -1,5 +1,6 @@
 //! The work that no caller waits for, and the threads that do it.
 
+mod flusher;
 mod jobs;
 #[cfg(feature = "s3")]
 mod leases;
@@ -15,6 +16,7 @@ mod workers;
 use crate::base::{Result, unless_gone};
 use crate::ops::erasure;
 use crate::partition::{Logs, UserLog};
+pub(crate) use flusher::Flusher;
 pub(crate) use thread::CompactionThread;
 
 pub(crate) fn upkeep(user: &UserLog<'_>) -> Result<()> {

@@ -39,6 +39,7 @@ pub(crate) struct Config {
     pub background: bool,
     pub cache_bytes: usize,
     pub lock_timeout: Duration,
+    pub relaxed_durability: bool,
     pub log: wal::Options,
     /// Whether the file system is a simulated one, in which sled cannot be used.
     pub simulated: bool,
@@ -65,6 +66,7 @@ impl Default for Config {
             background: true,
             cache_bytes: 256 << 20,
             lock_timeout: Duration::from_secs(30),
+            relaxed_durability: false,
             log: wal::Options { create: true, ..wal::Options::default() },
             simulated: false,
             #[cfg(feature = "encryption")]

@@ -131,6 +131,10 @@ impl Error {
         Self::new(ErrorKind::Busy, message)
     }
 
+    pub(crate) fn interrupted() -> Self {
+        Self::new(ErrorKind::OutcomeUnknown, "the commit was interrupted")
+    }
+
     /// This error of a step that follows a commit, and so must not say that nothing changed.
     pub(crate) fn after_commit(self) -> Self {
         match self.kind {

@@ -1,4 +1,6 @@
-//! Group commit: threads that arrive during one sync share the next.
+//! Requests of one kind that a single thread serves together.
+//!
+//! It suits requests that are plain data, and saves their threads a turn each at the log.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -6,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Error, Result};
 
 /// A queue of requests, served in batches by whichever of their threads comes first.
 pub(crate) struct Group<Request, Reply> {
@@ -18,6 +20,7 @@ struct Queue<Request, Reply> {
     waiting: Vec<(u64, Request)>,
     replies: HashMap<u64, Result<Reply>>,
     tickets: u64,
+    /// Whether a round has begun that has not yet taken the waiting requests.
     serving: bool,
 }
 
@@ -56,7 +59,7 @@ impl<Request, Reply> Group<Request, Reply> {
         loop {
             if let Some(reply) = queue.replies.remove(&ticket) {
                 return reply;
-            } else if !queue.serving {
+            } else if !queue.serving && queue.waiting.iter().any(|(it, _)| *it == ticket) {
                 break;
             } else if !left().is_zero() {
                 self.served.wait_for(&mut queue, left());
@@ -68,11 +71,11 @@ impl<Request, Reply> Group<Request, Reply> {
         }
         queue.serving = true;
         drop(queue);
-        let (taken, outcome) = (OnceCell::new(), Err(interrupted()));
+        let (taken, outcome) = (OnceCell::new(), Err(Error::interrupted()));
         let mut round = Round { group: self, leader: ticket, taken, outcome };
         round.outcome = serve(&round, left());
         drop(round);
-        self.queue.lock().replies.remove(&ticket).unwrap_or_else(|| Err(interrupted()))
+        self.queue.lock().replies.remove(&ticket).unwrap_or_else(|| Err(Error::interrupted()))
     }
 }
 
@@ -86,9 +89,14 @@ pub(crate) struct Round<'a, Request, Reply> {
 
 impl<Request, Reply> Round<'_, Request, Reply> {
     /// The requests that were waiting at the first call. Make it once the lock is held, so that
-    /// until then each thread can give up at its own timeout.
+    /// until then each thread can give up at its own timeout. Later ones start the next round.
     pub fn requests(&self) -> &[Request] {
-        &self.taken.get_or_init(|| self.group.queue.lock().waiting.drain(..).unzip()).1
+        let take = || {
+            let mut queue = self.group.queue.lock();
+            queue.serving = false;
+            queue.waiting.drain(..).unzip()
+        };
+        &self.taken.get_or_init(take).1
     }
 }
 
@@ -102,11 +110,9 @@ impl<Request, Reply> Drop for Round<'_, Request, Reply> {
             Ok(replies) => queue.replies.extend(tickets.zip(replies.drain(..))),
             Err(error) => queue.replies.extend(tickets.map(|it| (it, Err(error.clone())))),
         }
-        queue.serving = false;
+        if self.taken.get().is_none() {
+            queue.serving = false;
+        }
         self.group.served.notify_all();
     }
-}
-
-fn interrupted() -> Error {
-    Error::new(ErrorKind::OutcomeUnknown, "the commit was interrupted")
 }

@@ -1,14 +1,20 @@
 //! What can be done under a partition's lock. This is the one place that commits.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use mnemolog_events::{Event, RecordKind, Seq};
-use mnemolog_wal::{self as wal, Head, Lock, MarkerDir, PartitionId};
+use mnemolog_wal::{self as wal, Draft, Durability, Head, Lock, MarkerDir, PartitionId};
+use parking_lot::RwLockWriteGuard;
 
 use super::cache::Cache;
 use super::last_result::LastResult;
+use super::shared_frame::SharedFrame;
+use super::txn::Changes;
+use super::write::Write;
+use super::writers::{Leader, Turn};
 use super::{Current, Logs, Partition, Reader, Txn};
-use crate::base::{Error, Result, retry_stale};
+use crate::base::{Error, ErrorKind, Result, retry_stale};
 use crate::storage::Storage;
 
 pub(crate) struct Locked<'a> {
@@ -16,37 +22,61 @@ pub(crate) struct Locked<'a> {
     cache: &'a Cache,
     partition: &'a Partition,
     user: &'a str,
+    durability: Durability,
 }
 
 impl Logs {
-    /// Does several steps with no other writer of the partition in between.
+    /// Does several steps with no other writer of the partition in between. Whatever they read or
+    /// write is durable, even in a process that has relaxed durability.
     pub fn locked<T>(
         &self,
         id: PartitionId,
         user: &str,
-        steps: impl FnMut(&Locked<'_>) -> Result<T>,
+        mut steps: impl FnMut(&Locked<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.locked_within(id, user, self.storage().config.lock_timeout, steps)
+        let (mut result, timeout) = (LastResult::new(), self.storage().config.lock_timeout);
+        let mut steps = |locked: &Locked<'_>| result.keep(steps(locked));
+        self.locked_dyn(id, user, timeout, Durability::Strict, &mut steps)?;
+        result.take()
     }
 
-    /// `timeout` is for this process's other writers and the file lock together.
-    pub(super) fn locked_within<T>(
+    /// Commits a write, in one frame with the others that are waiting.
+    pub(super) fn write(
         &self,
         id: PartitionId,
         user: &str,
         timeout: Duration,
-        mut steps: impl FnMut(&Locked<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let mut result = LastResult::new();
-        self.locked_dyn(id, user, timeout, &mut |locked| result.keep(steps(locked)))?;
-        result.take()
+        write: &mut Write<'_>,
+    ) -> Result<()> {
+        let (start, storage, partition) = (Instant::now(), self.storage(), self.cache.open(id));
+        let turn = partition.writers.wait(timeout);
+        let leader = match turn.ok_or_else(|| Error::busy(storage.config.lock_timeout))? {
+            Turn::Lead(leader) => Some(leader),
+            Turn::Follow(follower) => {
+                let joined = follower.with_frame(|frame| frame.join(storage, user, write));
+                match joined.and_then(|joined| joined.wait()) {
+                    Some(written) => return written,
+                    // Another write may have made the frame fail, so this one goes alone.
+                    None => None,
+                }
+            }
+        };
+        let (left, durability) = (timeout.saturating_sub(start.elapsed()), storage.durability());
+        self.locked_dyn(id, user, left, durability, &mut |locked| {
+            if durability == Durability::Relaxed {
+                self.unsynced.add(id);
+            }
+            locked.write_dyn(write, leader.as_ref())
+        })
     }
 
+    /// `timeout` is for this process's other writers and the file lock together.
     fn locked_dyn(
         &self,
         id: PartitionId,
         user: &str,
         timeout: Duration,
+        durability: Durability,
         steps: &mut dyn FnMut(&Locked<'_>) -> Result<()>,
     ) -> Result<()> {
         let partition = self.cache.open(id);
@@ -59,12 +89,7 @@ impl Logs {
                 Err(wal::Error::Busy(_)) => return Err(Error::busy(storage.config.lock_timeout)),
                 lock => lock?,
             };
-            steps(&Locked {
-                storage: self.storage(),
-                cache: &self.cache,
-                partition: &partition,
-                user,
-            })
+            steps(&Locked { storage, cache: &self.cache, partition: &partition, user, durability })
         };
         let size = partition.state.read().as_ref().map(|state| state.size());
         match size {
@@ -91,7 +116,8 @@ impl Locked<'_> {
     /// Commits what `decide` pushes as one frame.
     pub fn write<T>(&self, mut decide: impl FnMut(&mut Txn<'_>) -> Result<T>) -> Result<T> {
         let mut result = LastResult::new();
-        self.write_dyn(&mut |txn| result.keep(decide(txn)))?;
+        let decide = &mut |txn: &mut Txn<'_>| result.keep(decide(txn));
+        self.write_dyn(&mut Write { decide, answer: None }, None)?;
         result.take()
     }
 
@@ -107,24 +133,25 @@ impl Locked<'_> {
         })
     }
 
-    pub(super) fn write_dyn(
-        &self,
-        decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>,
-    ) -> Result<()> {
-        if let Some((expected, records)) = self.decide_on_cached_head(decide) {
-            match self.commit(&expected, records) {
+    /// A `leader` shares its first attempt with the writes that are waiting.
+    fn write_dyn(&self, write: &mut Write<'_>, mut leader: Option<&Leader<'_>>) -> Result<()> {
+        if let Some((expected, changes)) = self.decide_on_cached_head(write.decide) {
+            match self.commit(&expected, changes, write, leader.take()) {
                 Err(error) if error.is_stale() => {}
                 committed => return committed,
             }
         }
         // A bucket's locks keep out only this process, so it refuses a commit that lost a race.
         retry_stale(|| {
-            let (expected, records) = self.read(|reader| {
+            let (expected, changes) = self.read(|reader| {
                 let mut txn = Txn::new(reader);
-                decide(&mut txn)?;
-                Ok((*reader.head()?, txn.into_records()))
+                (write.decide)(&mut txn)?;
+                Ok((*reader.head()?, txn.into_changes()))
             })?;
-            if records.is_empty() { Ok(()) } else { self.commit(&expected, records) }
+            if changes.records.is_empty() {
+                return Ok(());
+            }
+            self.commit(&expected, changes, write, leader.take())
         })
     }
 
@@ -134,13 +161,13 @@ impl Locked<'_> {
     fn decide_on_cached_head(
         &self,
         decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>,
-    ) -> Option<(Head, Vec<wal::PendingRecord>)> {
+    ) -> Option<(Head, Changes)> {
         let head = self.storage.backend().cached_head(self.id())?;
         let state = self.partition.at_least(&head)?;
         let reader = Reader::new(self.storage, self.user, &state);
         let mut txn = Txn::new(&reader);
         decide(&mut txn).ok()?;
-        (!txn.is_empty()).then(|| (state.head, txn.into_records()))
+        (!txn.is_empty()).then(|| (state.head, txn.into_changes()))
     }
 
     /// Removes the bodies of every ended record, and of `again`, whose purge may be half done.
@@ -198,26 +225,71 @@ impl Locked<'_> {
     }
 
     fn current(&self) -> Result<Current<'_>> {
-        let head = self.storage.recover(self.id())?;
+        // A view shows that this process has recovered the log since the last power cut.
+        let resumes =
+            self.durability == Durability::Relaxed && self.partition.state.read().is_some();
+        let (storage, id) = (self.storage, self.id());
+        let head = if resumes { storage.resume(id)? } else { storage.recover(id)? };
         match self.partition.at_least(&head) {
             Some(state) => Ok(state),
             None => self.partition.advance(self.storage, head, None),
         }
     }
 
-    fn commit(&self, expected: &Head, pending: Vec<wal::PendingRecord>) -> Result<()> {
-        let _span = tracing::debug_span!("commit", partition = %self.id(), records = pending.len())
+    fn commit(
+        &self,
+        expected: &Head,
+        changes: Changes,
+        write: &mut Write<'_>,
+        leader: Option<&Leader<'_>>,
+    ) -> Result<()> {
+        let Changes { records, due } = changes;
+        let _span = tracing::debug_span!("commit", partition = %self.id(), records = records.len())
             .entered();
         let backend = self.storage.backend();
-        backend.mark(MarkerDir::Inbox, &self.id().to_string())?;
-        let (head, records) = backend.append(expected, pending)?;
-        self.storage.wake();
+        let mut draft = backend.draft(expected)?;
+        let records = draft.push(records)?;
+        if let Some(leader) = leader.filter(|leader| draft.has_room() && leader.has_followers()) {
+            // The view is about to run ahead of the log, so readers wait until the commit.
+            let mut slot = self.partition.state.write();
+            if let Some(state) = slot.take_if(|state| state.head == *expected) {
+                let (frame, announcer) = SharedFrame::new(state, draft, records, due);
+                write.answer_from(self.storage, self.user, &frame.state);
+                let frame = leader.share(frame);
+                let appended = self.append(&frame.draft, &frame.due);
+                *slot = Some(frame.state.settle(appended.as_ref().ok().copied()));
+                RwLockWriteGuard::unlock_fair(slot);
+                announcer.announce(appended.clone().map(drop));
+                return appended.map(drop).map_err(|error| match error.kind() {
+                    ErrorKind::OutcomeUnknown => error,
+                    // Another write may have made the frame fail, so this one runs again, alone.
+                    _ => wal::Error::Stale.into(),
+                });
+            }
+        }
+        let head = self.append(&draft, &due)?;
         let mut slot = self.partition.state.write();
-        // A reader may have folded these records in already. The commit is durable whatever
-        // happens here: if the view cannot be extended, the next call loads it again.
+        // A reader may have folded these records in already. The commit stands whatever happens
+        // here: if the view cannot be extended, the next call loads it again.
         if let Some(state) = slot.take_if(|state| state.head == *expected) {
             *slot = state.extend(backend, head, records).ok();
         }
+        let slot = RwLockWriteGuard::downgrade(slot);
+        if let Some(state) = slot.as_ref().filter(|state| state.head == head) {
+            write.answer_from(self.storage, self.user, state);
+        }
         Ok(())
+    }
+
+    fn append(&self, draft: &Draft, due: &[String]) -> Result<Head> {
+        let backend = self.storage.backend();
+        if !due.is_empty() {
+            let labels: BTreeSet<&str> = due.iter().map(String::as_str).collect();
+            backend.mark_all(MarkerDir::Due, &Vec::from_iter(labels))?;
+        }
+        backend.mark(MarkerDir::Inbox, &self.id().to_string())?;
+        let head = backend.append_draft(draft, self.durability)?;
+        self.storage.wake();
+        Ok(head)
     }
 }

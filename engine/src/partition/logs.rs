@@ -3,6 +3,7 @@
 use mnemolog_wal::PartitionId;
 
 use super::cache::Cache;
+use super::unsynced::Unsynced;
 use super::{UserLog, UserRef};
 use crate::base::{ErrorKind, Result, unless_gone};
 use crate::storage::Storage;
@@ -11,11 +12,13 @@ use crate::storage::Storage;
 pub(crate) struct Logs {
     storage: Storage,
     pub cache: Cache,
+    pub(super) unsynced: Unsynced,
 }
 
 impl Logs {
     pub fn new(storage: Storage) -> Self {
-        Self { cache: Cache::new(storage.config.cache_bytes), storage }
+        let cache = Cache::new(storage.config.cache_bytes);
+        Self { storage, cache, unsynced: Unsynced::default() }
     }
 
     pub fn storage(&self) -> &Storage {

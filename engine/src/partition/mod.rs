@@ -15,10 +15,14 @@ mod open;
 mod past;
 mod reader;
 mod replay;
+mod shared_frame;
 mod state;
 pub(crate) mod status;
 mod txn;
+mod unsynced;
 mod user_log;
+mod write;
+mod writers;
 
 pub(crate) use author::Author;
 pub(crate) use locked::Locked;

@@ -6,6 +6,7 @@ use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard, RwLockW
 
 use super::group::Group;
 use super::state::State;
+use super::writers::Writers;
 use super::{Logs, Reader, Stored};
 use crate::base::{Error, Result};
 use crate::storage::Storage;
@@ -26,19 +27,25 @@ impl PreparedEpisode {
 
 pub(crate) struct Partition {
     pub(super) id: PartitionId,
-    /// `None` until first use, and after a failure to update it.
+    /// `None` until first use, and after a failure to update it. The leader of a shared frame holds
+    /// it until the commit.
     pub(super) state: RwLock<Option<State>>,
     /// Queues this process's writers, who would otherwise poll the file lock.
     pub(super) writer: Mutex<()>,
-    /// Episodes that wait to share the next frame.
+    /// The writes that wait to share the next frame.
+    pub(super) writers: Writers,
+    /// Episodes that wait to be stored by one write.
     pub episodes: Group<Vec<PreparedEpisode>, Vec<Stored>>,
+    /// The times of reminders' markers that wait to be replaced together.
+    pub stale_markers: Group<Vec<Timestamp>, ()>,
 }
 
 pub(super) type Current<'a> = MappedRwLockReadGuard<'a, State>;
 
 impl Partition {
     pub(super) fn new(id: PartitionId) -> Self {
-        Self { id, state: RwLock::default(), writer: Mutex::default(), episodes: Group::default() }
+        let (state, writer, writers, episodes, stale_markers) = Default::default();
+        Self { id, state, writer, writers, episodes, stale_markers }
     }
 
     /// Answers from a view that is at least as new as the log was at the call, or from the one

@@ -25,6 +25,8 @@ pub(crate) struct Reader<'a> {
     /// How many sealed segments have no index file yet.
     pub unindexed: usize,
     head: Option<Head>,
+    /// The records past `head`, which are in the view but not yet in the log.
+    staged: &'a [Record],
     expired: OnceCell<RoaringBitmap>,
     /// Set by a masked handle, before it asks anything.
     pub(super) mask: OnceCell<Mask>,
@@ -32,13 +34,13 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(storage: &'a Storage, user: &'a str, state: &'a State) -> Self {
-        let unindexed = state.unpublished();
-        Self { head: Some(state.head), unindexed, ..Self::of(storage, user, &state.view) }
+        let (unindexed, staged) = (state.unpublished(), &state.staged[..]);
+        Self { head: Some(state.head), staged, unindexed, ..Self::of(storage, user, &state.view) }
     }
 
     fn of(storage: &'a Storage, user: &'a str, view: &'a View) -> Self {
-        let (now, expired) = (storage.now(), OnceCell::new());
-        Self { storage, user, view, now, unindexed: 0, head: None, expired, mask: OnceCell::new() }
+        let (now, expired, mask) = (storage.now(), OnceCell::new(), OnceCell::new());
+        Self { storage, user, view, now, unindexed: 0, head: None, staged: &[], expired, mask }
     }
 
     /// Answers for a user who has no log.
@@ -52,7 +54,12 @@ impl<'a> Reader<'a> {
 
     /// The same log, seen through a view of how it stood at another time.
     pub fn through<'b>(&'b self, view: &'b View, now: Timestamp) -> Reader<'b> {
-        Reader { head: self.head, now, ..Reader::of(self.storage, self.user, view) }
+        Reader {
+            head: self.head,
+            staged: self.staged,
+            now,
+            ..Reader::of(self.storage, self.user, view)
+        }
     }
 
     /// The log's head, unless the user has no log.
@@ -123,6 +130,14 @@ impl<'a> Reader<'a> {
 
     /// Records as the log holds them, in the order asked.
     pub fn records(&self, seqs: &[Seq]) -> Result<Vec<Record>> {
+        let Some(first) = self.staged.first() else { return self.fetch(seqs) };
+        let staged = |seq: &Seq| self.staged.get(seq.0.checked_sub(first.seq.0)? as usize);
+        let logged: Vec<Seq> = seqs.iter().filter(|seq| staged(seq).is_none()).copied().collect();
+        let mut fetched = self.fetch(&logged)?.into_iter();
+        Ok(seqs.iter().filter_map(|seq| staged(seq).cloned().or_else(|| fetched.next())).collect())
+    }
+
+    fn fetch(&self, seqs: &[Seq]) -> Result<Vec<Record>> {
         if seqs.is_empty() {
             return Ok(Vec::new());
         }

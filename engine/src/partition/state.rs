@@ -21,6 +21,8 @@ pub(super) struct State {
     pub view: View,
     /// They go with this state, and so at a purge.
     pub past: Past,
+    /// The records past `head` that the view has already, while their frame is being shared.
+    pub staged: Vec<Record>,
     tail: Segment,
     /// Index files that exist only in memory.
     unpublished: Vec<(Segment, Bytes)>,
@@ -35,6 +37,10 @@ impl State {
     /// Whether reading on from here reaches `head`.
     pub fn leads_to(&self, head: &Head) -> bool {
         !self.invalid && self.head.generation == head.generation
+    }
+
+    pub fn is_valid(&self) -> bool {
+        !self.invalid
     }
 
     pub fn invalidate(&mut self) {
@@ -84,6 +90,22 @@ impl State {
         }
         fold(&mut self.view, head.partition, new, &mut Vec::new())?;
         Ok(Self { head, ..self })
+    }
+
+    /// Takes in records of the last segment that are not yet committed. If that fails or panics,
+    /// the state is left invalid.
+    pub fn stage(&mut self, new: Vec<Record>) {
+        let was_invalid = std::mem::replace(&mut self.invalid, true);
+        self.staged.extend(new.iter().cloned());
+        let folded = fold(&mut self.view, self.head.partition, new, &mut Vec::new());
+        self.invalid = was_invalid || folded.is_err();
+    }
+
+    /// The state after the staged records were committed up to a head, or failed to be. An invalid
+    /// one still spares the next load its index files.
+    pub fn settle(self, committed: Option<Head>) -> Self {
+        let (head, invalid) = (committed.unwrap_or(self.head), self.invalid || committed.is_none());
+        Self { head, invalid, staged: Vec::new(), ..self }
     }
 
     /// Writes the index files that exist only in memory, and says which. It needs the lock.
@@ -147,7 +169,8 @@ impl State {
         let mut view = View::new(sealed);
         view.inherit_tier(earlier);
         fold(&mut view, head.partition, backend.read(&head, tail.number, None)?, bodiless)?;
-        Ok(Self { head, view, past: Past::default(), tail, unpublished, invalid: false })
+        let (past, staged) = Default::default();
+        Ok(Self { head, view, past, staged, tail, unpublished, invalid: false })
     }
 
     /// Turns the tail, which has all its records, into an index file, and starts `head`'s segment.

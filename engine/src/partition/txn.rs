@@ -78,12 +78,20 @@ pub(crate) struct Stored {
     pub fresh: bool,
 }
 
-/// Reads see the log as it was before the commit, not what has been pushed.
+/// What a transaction asks to have committed.
+pub(super) struct Changes {
+    pub records: Vec<PendingRecord>,
+    /// The markers in `due/` that must be set first.
+    pub due: Vec<String>,
+}
+
+/// Reads see the log as it was before the transaction, not what has been pushed.
 pub(crate) struct Txn<'a> {
     reader: &'a Reader<'a>,
     /// Whose the records are that are pushed from now on.
     pub author: Author,
     pending: Vec<PendingRecord>,
+    due: Vec<String>,
     /// The records of the sessions that pushed events belong to.
     sessions: HashMap<String, Seq>,
     /// Where in `pending` each pushed key is.
@@ -103,7 +111,7 @@ impl<'a> Txn<'a> {
     pub fn new(reader: &'a Reader<'a>) -> Self {
         let (sessions, keys) = (HashMap::new(), HashMap::new());
         let (author, ended) = (Author::default(), RoaringBitmap::new());
-        Self { reader, author, pending: Vec::new(), sessions, keys, ended }
+        Self { reader, author, pending: Vec::new(), due: Vec::new(), sessions, keys, ended }
     }
 
     /// The reader, for as long as the commit and not just this borrow of it.
@@ -115,8 +123,13 @@ impl<'a> Txn<'a> {
         self.pending.is_empty()
     }
 
-    pub(super) fn into_records(self) -> Vec<PendingRecord> {
-        self.pending
+    pub(super) fn into_changes(self) -> Changes {
+        Changes { records: self.pending, due: self.due }
+    }
+
+    /// Has a marker set in `due/` before the records are committed.
+    pub fn mark_due(&mut self, label: String) {
+        self.due.push(label);
     }
 
     /// Adds a record, which also cites its session's. The caller checks that its sources are

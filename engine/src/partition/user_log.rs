@@ -1,5 +1,6 @@
 //! One user's log, and the two ways into it: `read` and `write`.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use once_cell::race::OnceBox;
 
 use super::last_result::LastResult;
 use super::mask::Mask;
+use super::write::Write;
 use super::{Author, Locked, Logs, Reader, Txn};
 use crate::base::{Error, ErrorKind, Result, retry_stale};
 use crate::storage::Storage;
@@ -180,12 +182,33 @@ impl<'a> UserLog<'a> {
     /// gets a log only when there is something to put in it.
     pub fn write<T>(&self, mut decide: impl FnMut(&mut Txn<'_>) -> Result<T>) -> Result<T> {
         let mut result = LastResult::new();
-        self.write_dyn(&mut |txn| {
-            self.put_mask_on(txn);
-            txn.author = self.user.author.clone();
-            result.keep(decide(txn))
-        })?;
+        self.write_dyn(&mut |txn| result.keep(decide(txn)), None)?;
         result.take()
+    }
+
+    /// Like [`Self::write`], and then `answer` reads the view as that write left it. A `read` would
+    /// also see the later writes of its frame.
+    pub fn write_and_read<D: Copy, T>(
+        &self,
+        mut decide: impl FnMut(&mut Txn<'_>) -> Result<D>,
+        answer: impl Fn(&Reader<'_>, D) -> Result<T>,
+    ) -> Result<T> {
+        let (decided, answered) = (Cell::new(None), Cell::new(None));
+        self.write_dyn(
+            &mut |txn| {
+                answered.set(None);
+                decide(txn).map(|it| decided.set(Some(it)))
+            },
+            Some(&mut |reader| {
+                self.put_mask_on(reader);
+                answered.set(decided.get().and_then(|it| answer(reader, it).ok()));
+            }),
+        )?;
+        match (answered.take(), decided.get()) {
+            (Some(answered), _) => Ok(answered),
+            (None, Some(it)) => self.read(|reader| answer(reader, it)).map_err(Error::after_commit),
+            (None, None) => Err(Error::interrupted()),
+        }
     }
 
     /// Does several steps under the user's lock. `None` means that they have no log.
@@ -215,8 +238,17 @@ impl<'a> UserLog<'a> {
         Reader::empty(self.storage(), self.id(), answer)
     }
 
-    fn write_dyn(&self, decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>) -> Result<()> {
+    fn write_dyn(
+        &self,
+        decide: &mut dyn FnMut(&mut Txn<'_>) -> Result<()>,
+        answer: Option<&mut dyn FnMut(&Reader<'_>)>,
+    ) -> Result<()> {
         self.check_writable()?;
+        let decide = &mut |txn: &mut Txn<'_>| {
+            self.put_mask_on(txn);
+            txn.author = self.user.author.clone();
+            decide(txn)
+        };
         let partition = match self.partition()? {
             Some(partition) => partition,
             None => {
@@ -232,10 +264,8 @@ impl<'a> UserLog<'a> {
             }
         };
         let timeout = self.time_left.unwrap_or(self.storage().config.lock_timeout);
-        let written = self
-            .logs
-            .locked_within(partition, self.id(), timeout, |locked| locked.write_dyn(decide));
-        self.unless_missing(partition, written)
+        let write = &mut Write { decide, answer: answer.map(|it| it as _) };
+        self.unless_missing(partition, self.logs.write(partition, self.id(), timeout, write))
     }
 
     /// A log that is gone while the user's id still leads to it was not erased, but lost.

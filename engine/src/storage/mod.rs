@@ -13,7 +13,7 @@ use std::collections::HashSet;
 
 use crossbeam_channel::Sender;
 use mnemolog_events::{Timestamp, time};
-use mnemolog_wal::{Backend, Guard, Head, Lock, MarkerDir, PartitionId};
+use mnemolog_wal::{self as wal, Backend, Durability, Guard, Head, Lock, MarkerDir, PartitionId};
 use parking_lot::Mutex;
 
 use crate::base::{Config, Error, ErrorKind, Result};
@@ -80,9 +80,24 @@ impl Storage {
         Ok(self.backend().lock(Lock::Partition(partition), self.config.lock_timeout)?)
     }
 
-    /// A log's true head, after dealing with whatever a crash left. The caller holds its lock.
+    /// How durable this process's ordinary writes are.
+    pub fn durability(&self) -> Durability {
+        let is_relaxed = self.config.relaxed_durability && !self.location.is_remote;
+        if is_relaxed { Durability::Relaxed } else { Durability::Strict }
+    }
+
+    /// A log's true head, after dealing with whatever a crash left. The log is then durable up to
+    /// it. The caller holds its lock.
     pub fn recover(&self, partition: PartitionId) -> Result<Head> {
-        let head = self.backend().recover(partition);
+        self.with_warnings(self.backend().recover(partition))
+    }
+
+    /// Like [`Self::recover`], which must have run before, but relaxed commits stay unsynced.
+    pub fn resume(&self, partition: PartitionId) -> Result<Head> {
+        self.with_warnings(self.backend().resume(partition))
+    }
+
+    fn with_warnings(&self, head: wal::Result<Head>) -> Result<Head> {
         for finding in self.backend().take_findings() {
             self.warn(finding.message);
         }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use memchr::memmem::Finder;
 use mnemolog::stepped::SteppedThread;
-use mnemolog::wal::{Clock, Fs, Options, SimClock, SimFs, SimRandom};
+use mnemolog::wal::{self, Clock, Fs, Options, SimClock, SimFs, SimRandom};
 use mnemolog::{Builder, Store, Timestamp};
 
 use self::queue::{QueueFile, QueueOfProcess};
@@ -39,6 +39,8 @@ pub struct Machine {
     pub root: PathBuf,
     segment_bytes: u32,
     pub is_encrypted: bool,
+    /// Whether all processes but the last have relaxed durability.
+    pub has_relaxed: bool,
     /// The store's job queue, as last flushed.
     queue: QueueFile,
     /// The secrets that the models were sent.
@@ -69,6 +71,7 @@ impl Machine {
             root,
             segment_bytes,
             is_encrypted: false,
+            has_relaxed: false,
             queue: QueueFile::default(),
             overheard: Overheard::default(),
             random,
@@ -94,6 +97,7 @@ impl Machine {
         if self.is_encrypted {
             builder = builder.keyring("/keys", [7; 32].into());
         }
+        builder = builder.relaxed_durability(self.is_relaxed(process));
         let embedder = Tapped(WordEmbedder, self.overheard.clone());
         let chat = Tapped(LeakyChatModel, self.overheard.clone());
         match process {
@@ -101,6 +105,21 @@ impl Machine {
             1 => builder.embedder(embedder),
             _ => builder.no_embedder().cache_bytes(0),
         }
+    }
+
+    pub fn is_relaxed(&self, process: usize) -> bool {
+        self.has_relaxed && process < PROCESSES - 1
+    }
+
+    /// Syncs every log, as the threads that flush them would have.
+    pub fn flush_logs(&self) -> wal::Result<()> {
+        let (fs, clock) = (self.disk.process(), Arc::clone(&self.clock));
+        let options = Options { fs, clock, create: false, ..Options::default() };
+        let backend = match wal::open(&self.root, options) {
+            Err(wal::Error::Gone) => return Ok(()),
+            backend => backend?,
+        };
+        backend.list()?.into_iter().try_for_each(|log| backend.recover(log).map(drop))
     }
 
     pub fn is_open(&self, process: usize) -> bool {
@@ -159,7 +178,11 @@ impl Machine {
     /// Ends a fault. A crash that did not come during the step comes now.
     pub fn end_fault(&mut self, process: usize, fault: Fault) {
         match fault {
-            Fault::Kill(_) => self.close(process),
+            Fault::Kill(_) => {
+                // Or dropping its store would flush it.
+                self.processes[process].fs.kill();
+                self.close(process);
+            }
             Fault::PowerCut(_) => {
                 self.disk = self.disk.power_cut();
                 self.close_all();

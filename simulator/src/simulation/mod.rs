@@ -54,6 +54,18 @@ impl Simulation {
         self.tally.add("encrypted stores", 1);
     }
 
+    /// Gives two of the processes relaxed durability, before the first step. The logs are flushed
+    /// before each step that cuts the power, so that only that step's writes are in doubt.
+    pub fn relax(&mut self) {
+        self.machine.has_relaxed = true;
+        self.tally.add("stores with relaxed processes", 1);
+    }
+
+    /// Whether a power cut is about to come that may take this process's acknowledged write.
+    fn may_lose_write(&self, process: usize) -> bool {
+        self.machine.is_relaxed(process) && matches!(self.fault, Some(Fault::PowerCut(_)))
+    }
+
     /// A copy that goes on by itself, after all processes have exited.
     pub fn fork(&self, seed: u64) -> Self {
         let (users, backup) = (self.users.clone(), self.backup.clone());
@@ -117,6 +129,9 @@ impl Simulation {
         }
         if matches!(op, Op::Backup | Op::Restore) && !self.reopen_and_observe(process)? {
             return Ok(());
+        }
+        if self.machine.has_relaxed && matches!(fault, Some(Fault::PowerCut(_))) {
+            self.machine.flush_logs().map_err(mnemolog::Error::from)?;
         }
         self.fault = fault;
         fault.inspect(|&fault| self.machine.start_fault(process, fault));
@@ -251,8 +266,11 @@ impl Simulation {
             && self.machine.has_reserve();
         let (outcome, now) = (write.send(handle), self.now());
         let is_dead = self.machine.is_dead(step.process);
+        let is_erasure = matches!(write, Write::Forget(_) | Write::ForgetDeferred(_));
+        let is_in_doubt = self.may_lose_write(step.process) && !is_erasure;
         let candidates = &mut self.users[step.user];
         match outcome.as_ref().map_err(mnemolog::Error::kind) {
+            Ok(_) if is_in_doubt => candidates.interrupted(write, now),
             Ok(ids) => candidates.answered(write, Ok(()), ids, now)?,
             Err(kind @ (ErrorKind::NotFound | ErrorKind::Conflict)) if !is_dead => {
                 self.tally.add("refusals", 1);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use mnemolog::{Delivery, Store, User};
 
 use super::{Simulation, USERS, user_id};
+use crate::machine::PROCESSES;
 use crate::model::Model;
 use crate::{Checked, Word, Write, ensure};
 
@@ -21,8 +22,8 @@ impl Simulation {
     ) -> Checked<bool> {
         let taken = self.allow_fault(handle.take_reminders(lease, LIMIT))?;
         match &taken {
-            Some(taken) => self.delivered(user, taken, lease)?,
-            None => self.may_have_delivered(user, lease),
+            Some(taken) if !self.may_lose_lease() => self.delivered(user, taken, lease)?,
+            _ => self.may_have_delivered(user, lease),
         }
         Ok(taken.is_some())
     }
@@ -34,11 +35,18 @@ impl Simulation {
             let own: Vec<Delivery> = own.cloned().collect();
             // A user whose log fails is passed over, with only a warning.
             match self.fault {
-                Some(_) if own.is_empty() => self.may_have_delivered(user, lease),
+                Some(_) if own.is_empty() || self.may_lose_lease() => {
+                    self.may_have_delivered(user, lease)
+                }
                 _ => self.delivered(user, &own, lease)?,
             }
         }
         Ok(taken.is_some())
+    }
+
+    /// A relaxed process syncs a lease only as it tidies the markers, whose failure is a warning.
+    fn may_lose_lease(&self) -> bool {
+        (0..PROCESSES).any(|it| self.may_lose_write(it) && self.machine.is_dead(it))
     }
 
     fn delivered(&mut self, user: usize, taken: &[Delivery], lease: Duration) -> Checked {

@@ -12,9 +12,7 @@ use super::{ATTEMPTS, Bucket};
 use crate::cipher::Position;
 use crate::salvage::Salvager;
 use crate::source::{SegmentSource, entries};
-use crate::{
-    Error, Head, PartitionId, PendingRecord, Record, Result, Salvage, Segment, Seq, frame, segment,
-};
+use crate::{Draft, Error, Head, PartitionId, Result, Salvage, Segment, Seq, segment};
 
 /// The last segment's parts are merged once it has this many.
 const MERGE_AT: usize = 16;
@@ -97,25 +95,16 @@ impl Bucket {
         Ok(())
     }
 
-    pub(super) fn commit(
-        &self,
-        expected: &Head,
-        pending: Vec<PendingRecord>,
-    ) -> Result<(Head, Vec<Record>)> {
+    pub(super) fn commit(&self, draft: &Draft) -> Result<()> {
+        let (expected, head, bytes) = (&draft.expected, draft.end, &draft.bytes);
         let id = expected.partition;
         let mut base = self.manifest_for(expected)?;
         if base.manifest.head != *expected {
             return Err(Error::Stale);
         }
-        if pending.is_empty() {
-            return Ok((*expected, Vec::new()));
+        if bytes.is_empty() {
+            return Ok(());
         }
-        let seals = segment::is_full(expected.offset, &self.options);
-        let start = if seals { segment::after(expected) } else { *expected };
-        let mut bytes = if seals { segment::begin(&start, &self.options)? } else { Vec::new() };
-        let (head, records) =
-            frame::encode(&mut bytes, &start, pending, &self.cipher(id)?, &self.options)?;
-
         for attempt in 0..ATTEMPTS {
             let mut next = Manifest {
                 head,
@@ -124,8 +113,8 @@ impl Bucket {
             };
             let part = self.upload(id, next.epoch, bytes.clone())?;
             match next.segments.last_mut() {
-                Some(last) if !seals => last.parts.push(part),
-                _ => next.segments.push(StoredSegment::new(&bytes, part)),
+                Some(last) if !draft.seals() => last.parts.push(part),
+                _ => next.segments.push(StoredSegment::new(bytes, part)),
             }
             let swapped = self.swap(&base, next).inspect_err(|error| {
                 if matches!(error, Error::Gone) {
@@ -146,10 +135,10 @@ impl Bucket {
                 _ => {
                     let mut cache = self.cache.lock();
                     match base.manifest.segment(head.segment) {
-                        Some(before) => cache.extend_segment(id, head.segment, before, &bytes),
-                        None => cache.set_segment(id, head.segment, Arc::new(bytes)),
+                        Some(before) => cache.extend_segment(id, head.segment, before, bytes),
+                        None => cache.set_segment(id, head.segment, Arc::new(bytes.clone())),
                     }
-                    return Ok((head, records));
+                    return Ok(());
                 }
             }
         }

@@ -27,9 +27,8 @@ use crate::cipher::Cipher;
 use crate::source::SegmentSource;
 use crate::vault::Vault;
 use crate::{
-    Backend, Bytes, Error, Finding, Guard, Hash, Head, Identity, Location, Lock, MarkerDir,
-    Options, PartitionId, PendingRecord, Record, Result, Salvage, Segment, Seq, Usage, frame,
-    verify,
+    Backend, Bytes, Draft, Durability, Error, Finding, Guard, Hash, Head, Identity, Location, Lock,
+    MarkerDir, Options, PartitionId, Record, Result, Salvage, Segment, Seq, Usage, verify,
 };
 
 /// How often a conditional write is tried while other workers keep coming first.
@@ -226,12 +225,16 @@ impl Backend for Bucket {
         })
     }
 
-    fn append(&self, expected: &Head, pending: Vec<PendingRecord>) -> Result<(Head, Vec<Record>)> {
+    fn draft(&self, expected: &Head) -> Result<Draft> {
         self.options.check_writable()?;
-        frame::validate(&pending)?;
-        let committed = self.commit(expected, pending)?;
-        self.merge_if_fragmented(expected.partition);
-        Ok(committed)
+        Ok(Draft::new(expected, self.cipher(expected.partition)?, &self.options))
+    }
+
+    fn append_draft(&self, draft: &Draft, _: Durability) -> Result<Head> {
+        self.options.check_writable()?;
+        self.commit(draft)?;
+        self.merge_if_fragmented(draft.end.partition);
+        Ok(draft.end)
     }
 
     fn purge(&self, expected: &Head, records: &[Seq]) -> Result<Head> {

@@ -3,13 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::cipher::Cipher;
+use super::head_file::HeadFile;
 use crate::error::At;
 use crate::fs::{Access, File, Fs, if_present};
+use crate::head::Stored;
 use crate::source::{SegmentSource, clip};
-use crate::{
-    Error, Head, Options, PartitionId, PendingRecord, Record, Result, frame, head, segment,
-};
+use crate::{Draft, Durability, Error, Head, Options, PartitionId, Result, head};
 
 /// A partition's folder. It lives for one call and keeps nothing open, so there is no descriptor
 /// to run out of, to go stale after a purge, or to share with a child of `fork`.
@@ -95,19 +94,11 @@ impl Log<'_> {
         let Some(file) = if_present(self.fs().open(&path, access)).at(&path)? else {
             return if self.exists()? { Ok(None) } else { Err(self.missing(&path)) };
         };
-        let mut bytes = [0; head::FILE];
-        // A read that overlaps two writes can find both slots torn.
-        for _ in 0..3 {
-            let len = file.read_at(&mut bytes, 0).at(&path)?;
-            if let Some((head, spare)) = head::parse(self.partition, &bytes[..len]) {
-                return Ok(Some(HeadFile { file, path, head, spare }));
-            }
-        }
-        Ok(None)
+        HeadFile::read(file, path, self.partition)
     }
 
-    pub fn stored_head(&self) -> Result<Option<Head>> {
-        Ok(self.open_head(Access::Read)?.map(|file| file.head))
+    pub fn stored_head(&self) -> Result<Option<Stored>> {
+        Ok(self.open_head(Access::Read)?.map(|file| file.stored()))
     }
 
     /// Whether the files end where `head` says, so that there is nothing to recover.
@@ -117,10 +108,27 @@ impl Log<'_> {
             && self.size(&self.segment_path(head.segment + 1))?.is_none())
     }
 
-    /// HEAD, open for writing, if the log is exactly as expected.
+    /// HEAD, open for writing, if the log is exactly as expected. All of it is then durable.
     pub fn open_head_at(&self, expected: &Head) -> Result<HeadFile> {
+        let file = self.open_head_after(expected)?;
+        if file.head == *expected {
+            return Ok(file);
+        }
+        let stored = file.stored();
+        drop(file);
+        self.repair(&self.scan(Some(stored))?)?;
+        self.open_head_after(expected)
+    }
+
+    /// The same, but the log may end in relaxed commits that are not synced.
+    fn open_head_after(&self, expected: &Head) -> Result<HeadFile> {
         match self.open_head(Access::Write)? {
-            Some(file) if file.head == *expected && self.ends_at(expected)? => Ok(file),
+            Some(file)
+                if file.stored().unsynced.unwrap_or(file.head) == *expected
+                    && self.ends_at(expected)? =>
+            {
+                Ok(file)
+            }
             _ => Err(Error::Stale),
         }
     }
@@ -148,31 +156,32 @@ impl Log<'_> {
         self.dir.parent().map_or(Ok(()), |parent| self.fs().sync_dir(parent).at(parent))
     }
 
-    pub fn append(
-        &self,
-        expected: &Head,
-        pending: Vec<PendingRecord>,
-        cipher: &Cipher,
-    ) -> Result<(Head, Vec<Record>)> {
-        let mut head_file = self.open_head_at(expected)?;
-        if pending.is_empty() {
-            return Ok((*expected, Vec::new()));
+    pub fn append(&self, draft: &Draft, durability: Durability) -> Result<()> {
+        let (expected, head, seals) = (&draft.expected, draft.end, draft.seals());
+        // Only the last segment may hold unsynced frames, and never as its first.
+        let syncs = durability == Durability::Strict || seals;
+        let mut head_file =
+            if syncs { self.open_head_at(expected)? } else { self.open_head_after(expected)? };
+        if draft.bytes.is_empty() {
+            return Ok(());
         }
-        let seals = segment::is_full(expected.offset, self.options);
-        let start = if seals { segment::after(expected) } else { *expected };
-        let mut bytes = if seals { segment::begin(&start, self.options)? } else { Vec::new() };
-        let (head, records) = frame::encode(&mut bytes, &start, pending, cipher, self.options)?;
+        if !syncs {
+            head_file.relax()?;
+        }
 
         let path = self.segment_path(head.segment);
         let (access, offset) =
-            if seals { (Access::Create, 0) } else { (Access::Write, start.offset.into()) };
+            if seals { (Access::Create, 0) } else { (Access::Write, expected.offset.into()) };
         let file = self.open_segment(head.segment, access)?;
-        if let Err(error) = file.write_at(&bytes, offset).at(&path) {
+        if let Err(error) = file.write_at(&draft.bytes, offset).at(&path) {
             let undone = file
                 .truncate(offset)
                 .and_then(|()| file.sync())
                 .and_then(|()| if seals { self.fs().remove_file(&path) } else { Ok(()) });
             return Err(if undone.is_ok() { error } else { error.outcome_unknown() });
+        }
+        if !syncs {
+            return head_file.advance_tip(head).map_err(Error::outcome_unknown);
         }
         // After a failed sync the kernel may call the pages clean, so syncing again proves
         // nothing. Recovery writes the frame anew.
@@ -180,8 +189,9 @@ impl Log<'_> {
         if seals {
             self.sync_dir().map_err(Error::outcome_unknown)?;
         }
-        head_file.advance(head).map_err(Error::outcome_unknown)?;
-        Ok((head, records))
+        // Two strict commits in a row suggest that the relaxed writer has left.
+        let stays_relaxed = durability == Durability::Relaxed || head_file.tip() == Some(*expected);
+        head_file.advance_synced(head, stays_relaxed).map_err(Error::outcome_unknown)
     }
 }
 
@@ -208,44 +218,5 @@ impl SegmentSource for Log<'_> {
         };
         let parts: std::io::Result<_> = ranges.iter().map(read).collect();
         parts.or_else(|error| Err(error).at(&self.segment_path(segment)))
-    }
-}
-
-/// An open HEAD.
-pub(super) struct HeadFile {
-    file: Box<dyn File>,
-    path: PathBuf,
-    pub head: Head,
-    /// Where the older slot lies.
-    spare: u64,
-}
-
-impl HeadFile {
-    /// Overwrites the older slot, without a sync.
-    pub fn advance(&mut self, head: Head) -> Result<()> {
-        self.file.write_at(&head::encode_slot(&head), self.spare).at(&self.path)?;
-        self.spare = head::OFFSETS[1] as u64 - self.spare;
-        self.head = head;
-        Ok(())
-    }
-
-    /// Overwrites both slots, durably.
-    pub fn store(&mut self, head: Head) -> Result<()> {
-        for _ in head::OFFSETS {
-            self.advance(head)?;
-            self.file.sync().at(&self.path)?;
-        }
-        Ok(())
-    }
-
-    /// Raises the generation to an odd one, which says that the offset cannot be trusted.
-    pub fn begin_rewrite(&mut self) -> Result<()> {
-        self.store(Head { generation: self.head.generation | 1, ..self.head })
-    }
-
-    /// Makes the generation even again, so that reads made during the rewrite are seen to be stale.
-    pub fn end_rewrite(&mut self, end: &Head) -> Result<Head> {
-        self.advance(Head { generation: self.head.generation + 1, ..*end })?;
-        Ok(self.head)
     }
 }

@@ -1,6 +1,7 @@
 //! The back end that keeps a store in a folder. `docs/internals/format.md` has the layout.
 
 mod format;
+mod head_file;
 mod log;
 mod names;
 mod open;
@@ -23,12 +24,13 @@ use crate::backend::Findings;
 use crate::cipher::{Cipher, Position};
 use crate::error::At;
 use crate::fs::{Access, Fs, if_present};
+use crate::head::Stored;
 use crate::source::SegmentSource;
 use crate::vault::Vault;
 use crate::{
-    Backend, Bytes, Contents, Error, Finding, Guard, Hash, Head, Identity, Location, Lock,
-    MarkerDir, Options, PartitionId, PendingRecord, Record, Result, Salvage, Segment, Seq, Usage,
-    frame, head, verify,
+    Backend, Bytes, Contents, Draft, Durability, Error, Finding, Guard, Hash, Head, Identity,
+    Location, Lock, MarkerDir, Options, PartitionId, Record, Result, Salvage, Segment, Seq, Usage,
+    head, verify,
 };
 
 /// How long the back end waits for a lock that it takes by itself.
@@ -44,7 +46,7 @@ struct Folder {
     /// The subfolders of `users` and `partitions` that this process has synced.
     synced_subfolders: [[AtomicBool; 256]; 2],
     /// For a read-only open: what HEAD said, and what recovery would have made it say.
-    recovered: Mutex<HashMap<PartitionId, (Option<Head>, Head)>>,
+    recovered: Mutex<HashMap<PartitionId, (Option<Stored>, Head)>>,
     /// Held while this receives a copy.
     _copy_lock: Option<Guard>,
 }
@@ -121,8 +123,8 @@ impl Folder {
 
     /// Fails unless the log is still of `head`'s generation.
     fn check_generation(&self, head: &Head) -> Result<()> {
-        let generation =
-            self.log(head.partition).stored_head()?.map_or(head::UNSTORED, |now| now.generation);
+        let stored = self.log(head.partition).stored_head()?;
+        let generation = stored.map_or(head::UNSTORED, |now| now.synced.generation);
         if generation == head.generation { Ok(()) } else { Err(Error::Stale) }
     }
 
@@ -133,10 +135,10 @@ impl Folder {
     }
 
     /// The head as recovery would leave it, and what recovery would report.
-    fn recover_in_memory(&self, log: &Log, stored: Option<Head>) -> Result<(Head, Vec<Finding>)> {
-        match stored {
-            Some(head) if log.ends_at(&head)? => Ok((head, Vec::new())),
-            _ => log.scan(stored).map(|scan| (scan.end, log.findings(stored, &scan))),
+    fn recover_in_memory(&self, log: &Log, stored: Option<Stored>) -> Result<(Head, Vec<Finding>)> {
+        match log.settled(stored)? {
+            Some(head) => Ok((head, Vec::new())),
+            None => log.scan(stored).map(|scan| (scan.end, log.findings(stored, &scan))),
         }
     }
 
@@ -145,8 +147,8 @@ impl Folder {
         let guard = self.lock(Lock::Partition(partition), WAIT)?;
         let stored = log.stored_head()?;
         let (head, mut findings) = match (self.recover_in_memory(&log, stored), stored) {
-            (Err(error @ Error::Corrupt { .. }), Some(head)) => {
-                (head, vec![Finding::damage(partition, error)])
+            (Err(error @ Error::Corrupt { .. }), Some(stored)) => {
+                (stored.synced, vec![Finding::damage(partition, error)])
             }
             (other, _) => other?,
         };
@@ -257,7 +259,7 @@ impl Backend for Folder {
             return Ok(*head);
         }
         let file = || log.head_path().display().to_string();
-        stored.ok_or_else(|| Error::Corrupt {
+        stored.map(|stored| stored.acknowledged()).ok_or_else(|| Error::Corrupt {
             file: file(),
             offset: 0,
             cause: "it is missing, or both slots are bad".into(),
@@ -267,13 +269,14 @@ impl Backend for Folder {
     fn recover(&self, partition: PartitionId) -> Result<Head> {
         let log = self.log(partition);
         let stored = log.stored_head()?;
-        if let Some(head) = stored
-            && log.ends_at(&head)?
-        {
+        if let Some(head) = log.settled(stored)? {
             return Ok(head);
         }
         let scan = log.scan(stored)?;
         let head = if self.options.read_only {
+            if stored.is_some_and(|stored| stored.unsynced.is_some()) {
+                log.sync_in_place(&scan)?;
+            }
             self.recovered.lock().insert(partition, (stored, scan.end));
             scan.end
         } else {
@@ -282,6 +285,15 @@ impl Backend for Folder {
         };
         self.report(log.findings(stored, &scan));
         Ok(head)
+    }
+
+    fn resume(&self, partition: PartitionId) -> Result<Head> {
+        let log = self.log(partition);
+        match log.stored_head()?.and_then(|it| it.unsynced.filter(|tip| *tip == it.acknowledged()))
+        {
+            Some(tip) if log.ends_at(&tip)? => Ok(tip),
+            _ => self.recover(partition),
+        }
     }
 
     fn segments(&self, head: &Head) -> Result<Vec<Segment>> {
@@ -299,27 +311,21 @@ impl Backend for Folder {
         fetched.or_else(|error| self.check_generation(head).and(Err(error)))
     }
 
-    fn append(
-        &self,
-        expected: &Head,
-        mut pending: Vec<PendingRecord>,
-    ) -> Result<(Head, Vec<Record>)> {
+    fn draft(&self, expected: &Head) -> Result<Draft> {
         self.options.check_writable()?;
-        frame::validate(&pending)?;
+        Ok(Draft::new(expected, self.cipher(expected.partition)?, &self.options))
+    }
+
+    fn append_draft(&self, draft: &Draft, durability: Durability) -> Result<Head> {
+        self.options.check_writable()?;
         self.refill_reserve()?;
-        let (log, cipher) = (self.log(expected.partition), self.cipher(expected.partition)?);
-        if expected.partition.is_named() && expected.seq == Seq(1) {
+        let Head { partition, seq, .. } = draft.expected;
+        let log = self.log(partition);
+        if partition.is_named() && seq == Seq(1) {
             // Whoever made the partition may have died before its name was durable.
-            self.sync_name(&self.vault.alias(&log.name(&cipher)?)?)?;
+            self.sync_name(&self.vault.alias(&log.name(&self.cipher(partition)?)?)?)?;
         }
-        self.retry_with_reserve(|| {
-            let pending = if reserve::may_use_reserve() {
-                pending.clone()
-            } else {
-                std::mem::take(&mut pending)
-            };
-            log.append(expected, pending, &cipher)
-        })
+        self.retry_with_reserve(|| log.append(draft, durability)).map(|()| draft.end)
     }
 
     fn purge(&self, expected: &Head, records: &[Seq]) -> Result<Head> {
@@ -387,14 +393,19 @@ impl Backend for Folder {
     }
 
     fn mark(&self, marker_dir: MarkerDir, label: &str) -> Result<()> {
+        self.mark_all(marker_dir, &[label])
+    }
+
+    fn mark_all(&self, marker_dir: MarkerDir, labels: &[&str]) -> Result<()> {
         self.options.check_writable()?;
         let dir = self.marker_path(marker_dir);
-        let path = dir.join(MarkerDir::label(label)?);
+        labels.iter().try_for_each(|label| MarkerDir::label(label).map(drop))?;
         if self.has_lost_markers(marker_dir)? {
             let lost = dir.join(MarkerDir::LOST);
             self.in_dir(&dir, || self.fs().open(&lost, Access::Create).map(drop))?;
         }
-        match self.in_dir(&dir, || self.fs().open(&path, Access::Create).map(drop)) {
+        let create = |label: &&str| self.fs().open(&dir.join(label), Access::Create).map(drop);
+        match self.in_dir(&dir, || labels.iter().try_for_each(create)) {
             // It must not stop an erasure, and the hourly sweep finds a log that lacks its marker.
             Err(Error::StorageFull(_))
                 if marker_dir == MarkerDir::Inbox && reserve::may_use_reserve() =>
@@ -458,6 +469,11 @@ impl Backend for Folder {
         let log = self.log(partition);
         if !partition.is_named() {
             self.fs().create_dirs(&log.dir).at(&log.dir)?;
+        }
+        if log.stored_head().is_ok_and(|stored| stored.is_some_and(|it| it.is_relaxed)) {
+            // What a power cut left of relaxed commits is to be cut, and not salvaged with gaps.
+            // If there is damage as well, this fails and leaves it all to the salvage.
+            let _ = self.recover(partition);
         }
         let salvage = log.salvage(name, &self.cipher(partition)?)?;
         if partition.is_named() {

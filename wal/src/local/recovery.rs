@@ -5,13 +5,18 @@
 //! | Whole frames past HEAD | Write them again, sync, advance HEAD |
 //! | A broken last frame past HEAD | Cut it, and report that |
 //! | Damage at or before HEAD, a short log, a whole frame after damage | `Corrupt` |
+//! | In a relaxed log, anything broken past HEAD in the last segment | Cut it with all that follows |
+//! | A log that ends before its tip | Raise the generation, and report that |
 //! | HEAD missing, or both slots bad | Rebuild it from the log, and report that |
 //! | An odd generation | A rewrite was cut short: find HEAD's offset anew |
+
+use std::io::ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem};
 
 use super::log::Log;
 use crate::error::At;
 use crate::frame::{self, Damage};
 use crate::fs::Access;
+use crate::head::Stored;
 use crate::segment::{self, Header};
 use crate::source::SegmentSource;
 use crate::{Finding, Head, Result, head};
@@ -24,13 +29,25 @@ pub(super) struct RecoveryScan {
     pub end: Head,
     /// The segment and offset from which a broken frame runs to the end of the log.
     torn: Option<(u32, u32)>,
+    /// The last relaxed commit, if it is past HEAD.
+    tip: Option<Head>,
 }
 
 impl Log<'_> {
-    pub fn scan(&self, stored: Option<Head>) -> Result<RecoveryScan> {
-        let known = match stored {
-            Some(head) => self.locate(&head)?,
-            None => self.start_of_last_commit()?,
+    /// The head, if the log is whole and durable up to it and ends there.
+    pub fn settled(&self, stored: Option<Stored>) -> Result<Option<Head>> {
+        match stored {
+            Some(Stored { synced, unsynced: None, .. }) if self.ends_at(&synced)? => {
+                Ok(Some(synced))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub fn scan(&self, stored: Option<Stored>) -> Result<RecoveryScan> {
+        let (known, tip, is_relaxed) = match stored {
+            Some(stored) => (self.locate(&stored.synced)?, stored.unsynced, stored.is_relaxed),
+            None => (self.start_of_last_commit()?, None, false),
         };
         let mut end = known;
         loop {
@@ -39,17 +56,18 @@ impl Log<'_> {
             let damage = advance(&mut end, &bytes);
             let more = self.has_segment(end.segment + 1)?;
             if let Some(damage) = damage {
-                if more || holds_frame(&end, &bytes[(end.offset - start.offset) as usize..]) {
+                let rest = &bytes[(end.offset - start.offset) as usize..];
+                if more || !is_relaxed && holds_frame(&end, rest) {
                     return Err(damage.in_file(self.file(end.segment)));
                 }
-                return Ok(RecoveryScan { known, end, torn: Some((end.segment, end.offset)) });
+                return Ok(RecoveryScan { known, end, torn: Some((end.segment, end.offset)), tip });
             }
             if !more {
-                return Ok(RecoveryScan { known, end, torn: None });
+                return Ok(RecoveryScan { known, end, torn: None, tip });
             }
             let next = segment::after(&end);
             if self.is_torn_from_its_start(&next)? {
-                return Ok(RecoveryScan { known, end, torn: Some((next.segment, 0)) });
+                return Ok(RecoveryScan { known, end, torn: Some((next.segment, 0)), tip });
             }
             end = next;
         }
@@ -97,7 +115,7 @@ impl Log<'_> {
     }
 
     /// Reports what a scan found. The wording also fits a read-only open, which repairs nothing.
-    pub fn findings(&self, stored: Option<Head>, scan: &RecoveryScan) -> Vec<Finding> {
+    pub fn findings(&self, stored: Option<Stored>, scan: &RecoveryScan) -> Vec<Finding> {
         let rebuilt = stored.is_none().then(|| {
             format!(
                 "{} was missing or damaged, and is rebuilt from the log",
@@ -110,16 +128,24 @@ impl Log<'_> {
                 self.file(number)
             )
         });
+        let lost = scan.tip.filter(|tip| tip.seq > scan.end.seq).map(|tip| {
+            format!(
+                "{} lost records {} to {}, which were written with relaxed durability",
+                self.file(scan.end.segment),
+                scan.end.seq.0 + 1,
+                tip.seq.0
+            )
+        });
         rebuilt
             .into_iter()
-            .chain(cut)
+            .chain(lost.or(cut))
             .map(|message| Finding::note(self.partition, message))
             .collect()
     }
 
     /// Makes the files and HEAD agree with a scan.
     pub fn repair(&self, scan: &RecoveryScan) -> Result<Head> {
-        let RecoveryScan { known, end, torn } = *scan;
+        let RecoveryScan { known, end, torn, tip } = *scan;
         // A first try that ran out of space may have removed the segment already.
         if let Some((number, offset)) = torn
             && self.has_segment(number)?
@@ -139,11 +165,38 @@ impl Log<'_> {
             file.write_at(&bytes, offset.into()).and_then(|()| file.sync()).at(&path)?;
         }
         // Whoever made or renamed a segment may have died before syncing the folder.
-        self.sync_dir()?;
-        match self.open_head(Access::Write)? {
-            Some(mut file) if file.head.is_rewriting() => file.end_rewrite(&end),
-            Some(mut file) => file.advance(end).map(|()| end),
-            None => self.store_new_head(&end),
+        let only_appended = tip == Some(end) && torn.is_none() && end.segment == known.segment;
+        if !only_appended {
+            self.sync_dir()?;
+        }
+        let Some(mut file) = self.open_head(Access::Write)? else {
+            return self.store_new_head(&end);
+        };
+        let mut head = Head { generation: file.head.generation.next_multiple_of(2), ..end };
+        if let Some(tip) = file.tip().filter(|tip| head::order(tip) > head::order(&head)) {
+            // Other records will get the lost ones' numbers. This voids the tip, and every view.
+            head.generation = (tip.generation | 1) + 1;
+        }
+        file.advance_synced(head, true).map(|()| head)
+    }
+
+    /// Syncs relaxed commits without changing a byte, for a read-only open.
+    pub fn sync_in_place(&self, scan: &RecoveryScan) -> Result<()> {
+        let path = self.segment_path(scan.end.segment);
+        let sync = |access| self.fs().open(&path, access).and_then(|file| file.sync());
+        let synced = match sync(Access::Read) {
+            // Windows syncs only a file that is open for writing.
+            Err(error) if error.kind() == PermissionDenied => sync(Access::Write),
+            synced => synced,
+        };
+        match synced {
+            // Some read-only file systems have no sync.
+            Err(error)
+                if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | InvalidInput) =>
+            {
+                Ok(())
+            }
+            synced => synced.at(&path),
         }
     }
 

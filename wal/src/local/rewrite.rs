@@ -1,6 +1,7 @@
 //! Changing segments that are already written: purging and salvage.
 
-use super::log::{HeadFile, Log};
+use super::head_file::HeadFile;
+use super::log::Log;
 use crate::cipher::Cipher;
 use crate::entry::{ERASED, Entry};
 use crate::error::At;

@@ -12,4 +12,5 @@ mod damage;
 mod encryption;
 mod folder;
 mod proxy;
+mod relaxed;
 mod world;

@@ -12,7 +12,7 @@ use crate::kinds::exported::{NewIds, sources_here};
 use crate::partition::{NewRecord, Reader, Stored, UserLog};
 
 pub(crate) fn import(user: &UserLog<'_>, fact: Fact) -> Result<Stored> {
-    super::store_fact(user, fact, None)
+    super::store_fact(user, fact, None, |_, stored| Ok(stored))
 }
 
 /// Stores an exported fact or summary. If it is already there, it gains what the export adds.

@@ -13,7 +13,6 @@ use mnemolog_index::tables::{FactRow, Facts as Table, fold_name};
 
 use crate::base::{Error, Result};
 use crate::embed::TextVectors;
-use crate::kinds::listing;
 use crate::kinds::tally::Consolidation;
 use crate::partition::status::fact_time;
 use crate::partition::{NewRecord, Reader, Stored, Txn, UserLog};
@@ -29,23 +28,22 @@ pub use query::{Dispute, Facts, Profile};
 pub(crate) use query::{for_briefing, for_prompt};
 
 pub(crate) fn set_fact(user: &UserLog<'_>, fact: Fact) -> Result<Memory> {
-    fact_as_stored(user, store_fact(user, fact, None)?.id)
+    store_fact(user, fact, None, fact_as_stored)
 }
 
 pub(crate) fn set_fact_if(user: &UserLog<'_>, fact: Fact, expected: Option<Id>) -> Result<Memory> {
-    fact_as_stored(user, store_fact(user, fact, Some(expected))?.id)
+    store_fact(user, fact, Some(expected), fact_as_stored)
 }
 
 pub(crate) fn retract(user: &UserLog<'_>, fact: Id) -> Result<Memory> {
-    commit_verdicts(user, |reader, fact_txn| {
+    commit_verdicts(user, fact, |reader, fact_txn| {
         fact_txn.retract(live_fact(reader, fact_txn, fact)?.seq);
         Ok(())
-    })?;
-    listing::get(user, fact).map_err(Error::after_commit)
+    })
 }
 
 pub(crate) fn end_fact(user: &UserLog<'_>, fact: Id, at: Option<Timestamp>) -> Result<Memory> {
-    commit_verdicts(user, |reader, fact_txn| {
+    commit_verdicts(user, fact, |reader, fact_txn| {
         let (row, at) = (live_fact(reader, fact_txn, fact)?, at.unwrap_or(fact_txn.now()));
         if at < row.state.from {
             return Err(Error::invalid("a fact cannot end before it began; retract it instead"));
@@ -55,35 +53,41 @@ pub(crate) fn end_fact(user: &UserLog<'_>, fact: Id, at: Option<Timestamp>) -> R
             fact_txn.judge(FactChange::Superseded { fact, by: None, at, because: None }, &[]);
         }
         Ok(())
-    })?;
-    listing::get(user, fact).map_err(Error::after_commit)
-}
-
-pub(crate) fn settle(user: &UserLog<'_>, winner: Id) -> Result<Memory> {
-    commit_verdicts(user, |reader, fact_txn| match fact_txn.settle(reader.live(winner)?) {
-        true => Ok(()),
-        false => Err(Error::not_found(format!("{winner} is no side of an open dispute"))),
-    })?;
-    listing::get(user, winner).map_err(Error::after_commit)
-}
-
-fn commit_verdicts(
-    user: &UserLog<'_>,
-    mut decide: impl FnMut(&Reader<'_>, &mut FactTxn<'_>) -> Result<()>,
-) -> Result<()> {
-    user.write(|txn| {
-        let reader = txn.reader();
-        commit(txn, |_| None, |fact_txn| decide(reader, fact_txn))?;
-        txn.push_reason()
     })
 }
 
-/// A write returns its fact even if that has already expired.
-fn fact_as_stored(user: &UserLog<'_>, id: Id) -> Result<Memory> {
-    user.read(|reader| reader.memory(reader.seq(id)?)).map_err(Error::after_commit)
+pub(crate) fn settle(user: &UserLog<'_>, winner: Id) -> Result<Memory> {
+    commit_verdicts(user, winner, |reader, fact_txn| match fact_txn.settle(reader.live(winner)?) {
+        true => Ok(()),
+        false => Err(Error::not_found(format!("{winner} is no side of an open dispute"))),
+    })
 }
 
-fn store_fact(user: &UserLog<'_>, fact: Fact, expected: Option<Option<Id>>) -> Result<Stored> {
+/// Returns the fact as the verdicts leave it.
+fn commit_verdicts(
+    user: &UserLog<'_>,
+    fact: Id,
+    mut decide: impl FnMut(&Reader<'_>, &mut FactTxn<'_>) -> Result<()>,
+) -> Result<Memory> {
+    let judge = |txn: &mut Txn<'_>| {
+        let reader = txn.reader();
+        commit(txn, |_| None, |fact_txn| decide(reader, fact_txn))?;
+        txn.push_reason()
+    };
+    user.write_and_read(judge, |reader, ()| reader.memory(reader.live(fact)?))
+}
+
+/// A write returns its fact even if that has already expired.
+fn fact_as_stored(reader: &Reader<'_>, stored: Stored) -> Result<Memory> {
+    reader.memory(reader.seq(stored.id)?)
+}
+
+fn store_fact<T>(
+    user: &UserLog<'_>,
+    fact: Fact,
+    expected: Option<Option<Id>>,
+    answer: fn(&Reader<'_>, Stored) -> Result<T>,
+) -> Result<T> {
     user.check_writable()?;
     fact.validate()?;
     let mut fact = complete(fact, user.id());
@@ -95,7 +99,7 @@ fn store_fact(user: &UserLog<'_>, fact: Fact, expected: Option<Option<Id>>) -> R
     // A compare-and-set names the value that it replaces, so it is never an addition.
     let is_explicit = std::mem::take(&mut fact.single) || fact.many || expected.is_some();
     let vectors = TextVectors::of(user, vec![Event::Fact(fact.clone())])?;
-    user.write(|txn| {
+    let store = |txn: &mut Txn<'_>| {
         txn.view.scopes().relabel(&mut fact.labels);
         if let Some(earlier) = keyed_repeat(txn, &fact)? {
             return Ok(earlier);
@@ -119,7 +123,8 @@ fn store_fact(user: &UserLog<'_>, fact: Fact, expected: Option<Option<Id>>) -> R
         )?;
         txn.push_reason()?;
         Ok(Stored { id: txn.id(seq), fresh: done.facts > 0 })
-    })
+    };
+    user.write_and_read(store, answer)
 }
 
 /// Decides verdicts against the current facts, and pushes their records. It sees only committed

@@ -100,7 +100,7 @@ pub(crate) fn acknowledge(user: &UserLog<'_>, id: Id) -> Result<()> {
             }
             _ => None,
         };
-        markers::mark(txn, next.or(row.again.map(|occasion| occasion.at)))?;
+        markers::mark(txn, next.or(row.again.map(|occasion| occasion.at)));
         log(txn, ReminderChange::Acknowledged { reminder: row.seq, next })?;
         Ok(row.available(txn.now))
     })?;

@@ -6,13 +6,15 @@
 //! logs.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use mnemolog_events::Timestamp;
 use mnemolog_index::tables::ReminderTable;
 use mnemolog_wal::{MarkerDir, PartitionId};
 
 use crate::base::{Result, unless_gone};
-use crate::partition::{Logs, Reader, UserLog};
+use crate::partition::group::Round;
+use crate::partition::{Locked, Logs, Reader, Txn, UserLog};
 use crate::storage::Storage;
 
 /// Labels sort by time. A time before 1970 is as due as any other that is past.
@@ -25,9 +27,15 @@ fn parse(label: &str) -> Option<(PartitionId, Timestamp)> {
     Some((partition.parse().ok()?, Timestamp::from_nanosecond(nanoseconds.parse().ok()?).ok()?))
 }
 
-/// Sets a marker for a commit that is about to be made.
-pub(super) fn mark(reader: &Reader<'_>, at: Option<Timestamp>) -> Result<()> {
+/// Has a marker set before the transaction commits.
+pub(super) fn mark(txn: &mut Txn<'_>, at: Option<Timestamp>) {
     // With no log yet, the write runs again once there is one.
+    if let (Some(at), Ok(head)) = (at, txn.reader().head()) {
+        txn.mark_due(label(head.partition, at));
+    }
+}
+
+fn mark_now(reader: &Reader<'_>, at: Option<Timestamp>) -> Result<()> {
     if let (Some(at), Ok(head)) = (at, reader.head()) {
         reader.storage.backend().mark(MarkerDir::Due, &label(head.partition, at))?;
     }
@@ -98,7 +106,7 @@ pub(super) fn remove(storage: &Storage, partition: PartitionId, times: &[Timesta
 
 /// Sets a user's marker from their log alone.
 pub(crate) fn refresh_due_marker(user: &UserLog<'_>) -> Result<()> {
-    replace(user, &[])
+    user.locked(|locked| replace(locked, Vec::new())).map(drop)
 }
 
 /// Sets the marker again if a reminder is due within a minute. In a bucket, another worker may
@@ -106,7 +114,7 @@ pub(crate) fn refresh_due_marker(user: &UserLog<'_>) -> Result<()> {
 pub(crate) fn refresh_due_marker_if_near(user: &UserLog<'_>) -> Result<()> {
     user.read(|reader| {
         let wake = reader.view.table::<ReminderTable>().next_available(reader.now);
-        mark(reader, wake.filter(|at| at.duration_since(reader.now).as_secs() < 60))
+        mark_now(reader, wake.filter(|at| at.duration_since(reader.now).as_secs() < 60))
     })
 }
 
@@ -114,30 +122,38 @@ pub(crate) fn refresh_due_marker_if_near(user: &UserLog<'_>) -> Result<()> {
 /// stands even if this fails, so a failure is only a warning.
 pub(super) fn tidy(user: &UserLog<'_>, times: &[Timestamp]) {
     if !times.is_empty()
-        && let Err(error) = replace(user, times)
+        && let Err(error) = replace_together(user, times)
         && !error.is_gone()
     {
         user.storage().warn(format!("a reminder's marker was left behind: {error}"));
     }
 }
 
-fn replace(user: &UserLog<'_>, times: &[Timestamp]) -> Result<()> {
-    let replaced = user.locked(|locked| {
-        let mark_next = || {
-            locked.read(|reader| {
-                let wake = reader.view.table::<ReminderTable>().next_available(reader.now);
-                mark(reader, wake).map(|()| wake.map(|at| label(locked.id(), at)))
-            })
-        };
-        let needed = mark_next()?;
-        let mut stale = times.to_vec();
-        stale.retain(|&at| Some(label(locked.id(), at)) != needed);
-        if !stale.is_empty() {
-            remove(locked.storage, locked.id(), &stale)?;
-            // In a bucket, the lock has not kept another machine from committing meanwhile.
-            mark_next()?;
-        }
-        Ok(())
-    });
-    replaced.map(drop)
+/// Threads that wait for the lock share one replacement, and so its sync.
+fn replace_together(user: &UserLog<'_>, times: &[Timestamp]) -> Result<()> {
+    let Some(partition) = user.partition()? else { return Ok(()) };
+    let serve = |round: &Round<'_, Vec<Timestamp>, ()>, _: Duration| {
+        user.locked(|locked| replace(locked, round.requests().concat()))?;
+        Ok(vec![Ok(()); round.requests().len()])
+    };
+    let timeout = user.storage().config.lock_timeout;
+    user.logs.cache.open(partition).stale_markers.submit(times.to_vec(), timeout, serve)
+}
+
+/// The read syncs any relaxed commits, so a power cut cannot undo what made a marker stale.
+fn replace(locked: &Locked<'_>, mut stale: Vec<Timestamp>) -> Result<()> {
+    let mark_next = || {
+        locked.read(|reader| {
+            let wake = reader.view.table::<ReminderTable>().next_available(reader.now);
+            mark_now(reader, wake).map(|()| wake.map(|at| label(locked.id(), at)))
+        })
+    };
+    let needed = mark_next()?;
+    stale.retain(|&at| Some(label(locked.id(), at)) != needed);
+    remove(locked.storage, locked.id(), &stale)?;
+    // In a bucket, the lock has not kept another machine from committing meanwhile.
+    if !stale.is_empty() && locked.storage.location.is_remote {
+        mark_next()?;
+    }
+    Ok(())
 }

@@ -143,7 +143,7 @@ fn keyed_repeat(txn: &mut Txn<'_>, new: &Reminder) -> Result<Option<Stored>> {
 }
 
 fn push(txn: &mut Txn<'_>, reminder: &Reminder, cites: Vec<Seq>) -> Result<Seq> {
-    markers::mark(txn, reminder.due)?;
+    markers::mark(txn, reminder.due);
     txn.push(NewRecord::new(Event::Reminder(reminder.clone())).cites(cites))
 }
 
@@ -158,7 +158,7 @@ fn fire(
     for row in table.triggered_by(signal).filter(|row| row.is_listening() && row.is_current(at)) {
         if let Some(cause) = event(row) {
             // If the reminder is being delivered, its marker is set when that is acknowledged.
-            markers::mark(txn, row.due.is_none().then_some(at))?;
+            markers::mark(txn, row.due.is_none().then_some(at));
             log(txn, ReminderChange::Fired { reminder: row.seq, cause, at })?;
             fired += 1;
         }

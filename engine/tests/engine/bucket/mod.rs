@@ -97,6 +97,27 @@ fn a_worker_decides_on_what_others_wrote_since_it_last_looked() {
 
 #[test]
 #[ignore = "needs wal/scripts/with-s3"]
+fn threads_that_share_commits_on_racing_workers_each_get_a_version_of_their_own() {
+    let prefix = Prefix::new();
+    let relaxed = prefix.open(quiet().relaxed_durability(true), storage(&server()));
+    let workers = [prefix.ana(), relaxed.user("ana").unwrap()];
+    let write =
+        |ana: &User| ana.set_note(Note::text("plan", "next")).unwrap().note().unwrap().version;
+    let mut versions: Vec<_> = std::thread::scope(|scope| {
+        let start = |nth: usize| {
+            let ana = &workers[nth % 2];
+            scope.spawn(move || [(); 5].map(|()| write(ana)))
+        };
+        let threads: Vec<_> = (0..8).map(start).collect();
+        threads.into_iter().flat_map(|it| it.join().unwrap()).collect()
+    });
+    versions.sort_unstable();
+    assert_eq!(versions, Vec::from_iter(1..=40));
+    assert!(relaxed.verify().unwrap().is_intact());
+}
+
+#[test]
+#[ignore = "needs wal/scripts/with-s3"]
 fn no_worker_returns_the_erased_after_the_receipt() {
     let prefix = Prefix::new();
     let (here, store) = (prefix.ana(), prefix.open(quiet(), storage(&server())));
