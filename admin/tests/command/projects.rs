@@ -12,7 +12,7 @@ pub fn repository(shell: &Shell, folder: &str, remote: Option<&str>) -> String {
     shell.write(&format!("{folder}/.git/HEAD"), "ref: refs/heads/main\n");
     let config = remote.map(|it| format!("[remote \"origin\"]\n\turl = git@github.com:{it}.git\n"));
     shell.write(&format!("{folder}/.git/config"), config.unwrap_or_default());
-    shell.path(folder).canonicalize().unwrap().to_str().unwrap().into()
+    shell.path(folder).canonicalize().unwrap().to_str().unwrap().trim_start_matches(r"\\?\").into()
 }
 
 fn notes_seen(shell: &Shell, options: &str) -> Vec<String> {

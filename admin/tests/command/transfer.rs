@@ -155,6 +155,22 @@ fn each_account_of_an_organizations_export_is_a_user() {
 }
 
 #[test]
+fn a_transcript_from_another_system_stays_out_of_the_working_folders_project() {
+    let shell = Shell::new();
+    crate::projects::repository(&shell, ".", Some("acme/blog"));
+    let folder = if cfg!(windows) { "/code/shop" } else { r"C:\code\shop" };
+    let message = serde_json::json!({"content": "We use pnpm here, not npm"});
+    let line = serde_json::json!(
+        {"type": "user", "uuid": "a", "sessionId": "a", "cwd": folder, "message": message}
+    );
+    shell.write("a.jsonl", line.to_string());
+
+    shell.ok("import a.jsonl --by-project");
+
+    assert_eq!(shell.column("project list", "name"), [folder]);
+}
+
+#[test]
 fn transcripts_go_to_their_projects_though_one_is_cut_off() {
     let shell = Shell::new();
     std::fs::create_dir(shell.path("in")).unwrap();

@@ -30,6 +30,12 @@ pub fn of_folder(folder: &Path) -> String {
     shortened(Repository::around(&folder).map_or_else(|| path_name(&folder), Repository::name))
 }
 
+/// The scope for a folder that a transcript names. Another system's path, such as `C:\shop` on
+/// Linux, is its own scope: it would otherwise be looked for below the working folder.
+pub(crate) fn of_recorded_folder(path: &str) -> String {
+    if Path::new(path).is_absolute() { of_folder(Path::new(path)) } else { shortened(path.into()) }
+}
+
 /// The name of the folder that holds a folder's repository, if it is in one.
 pub fn repository_name(folder: &Path) -> Option<String> {
     Some(Repository::around(&resolved(folder))?.root.file_name()?.to_string_lossy().into())
@@ -135,8 +141,8 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 fn path_name(path: &Path) -> String {
-    // Windows puts this before a canonical path, and no shell shows it.
-    path.to_string_lossy().trim_start_matches(r"\\?\").into()
+    // Windows puts these before a canonical path, and no shell shows them.
+    path.to_string_lossy().replacen(r"\\?\UNC\", r"\\", 1).trim_start_matches(r"\\?\").into()
 }
 
 /// A name that is too long for a scope keeps its start, and a hash of the whole.

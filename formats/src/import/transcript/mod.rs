@@ -229,7 +229,7 @@ impl Transcript {
             Reader::Cursor(reader) => reader.read(line, conversation, sink),
         };
         if sink.options.by_project && self.project.is_none() {
-            self.project = conversation.cwd.as_ref().map(|cwd| project::of_folder(Path::new(cwd)));
+            self.project = conversation.cwd.as_deref().map(project::of_recorded_folder);
         }
         entries.into_iter().try_for_each(|entry| self.add(entry, sink))
     }
