@@ -73,6 +73,9 @@ impl Script {
         } else if self.seed % 3 == 2 {
             simulation.relax();
         }
+        if self.seed % 7 == 2 {
+            simulation.follow_windows_rules();
+        }
         self.ignored_syncs.inspect(|ending| simulation.ignore_syncs(ending));
         let focus = Focus::ALL.get((self.seed / 5 % 5) as usize).copied();
         let (mut generator, mut steps) = (StepGenerator::new(focus), Vec::new());

@@ -60,6 +60,11 @@ pub trait Fs: Send + Sync {
     /// The contents of a file that is never changed in place.
     fn map(&self, path: &Path) -> io::Result<Bytes>;
 
+    /// Whether [`map`](Self::map) maps a file, rather than reading it into memory.
+    fn maps_files(&self) -> bool {
+        true
+    }
+
     /// Locks a file against every other thread and process, or gives `None` after `wait`.
     fn lock(&self, path: &Path, access: Access, wait: Duration) -> io::Result<Option<Guard>>;
 }

@@ -25,9 +25,8 @@ mod keyring;
 #[cfg(feature = "encryption")]
 mod keys;
 mod local;
-mod mapping;
 mod options;
-mod os_fs;
+mod os;
 mod record;
 mod salvage;
 mod segment;
@@ -36,6 +35,7 @@ mod sim;
 mod source;
 mod vault;
 mod verify;
+mod windows_fs;
 
 pub use ambient::{Clock, Random, SystemClock, SystemRandom};
 pub use backend::{Backend, Durability, Finding, Lock, MarkerDir, Usage};
@@ -54,9 +54,10 @@ pub use keyring::Keyring;
 pub use keys::{Key, KeyStore};
 pub use local::{mend_format, open};
 pub use options::Options;
-pub use os_fs::OsFs;
+pub use os::{create_private_dir, create_private_file};
 pub use record::{Hash, Head, Links, Location, PartitionId, PendingRecord, Record, Segment, Seq};
 pub use salvage::Salvage;
+pub use windows_fs::WindowsFs;
 #[cfg(feature = "simulation")]
 pub use {
     fuzz::fuzz,

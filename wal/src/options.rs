@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Clock, Error, Failure, Fs, Identity, OsFs, Random, Result, SystemClock, SystemRandom};
+use crate::{Clock, Error, Failure, Fs, Identity, Random, Result, SystemClock, SystemRandom};
 
 /// How to open a store.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            fs: Arc::new(OsFs),
+            fs: crate::os::system_fs(),
             clock: Arc::new(SystemClock),
             random: Arc::new(SystemRandom),
             read_only: false,

@@ -137,8 +137,8 @@ pub fn to_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) 
         return fill(&File::create(path).map_err(failure)?);
     }
     let folder = path.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
-    let file =
-        tempfile::NamedTempFile::new_in(folder).map_err(|error| failure(error.kind().into()))?;
+    let file = tempfile::Builder::new().make_in(folder, mnemolog_wal::create_private_file);
+    let file = file.map_err(|error| failure(error.kind().into()))?;
     let written = fill(file.as_file())?;
     file.as_file().sync_all().map_err(failure)?;
     file.persist(path).map_err(|refused| failure(refused.error))?;

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::shell::{BINARY, Shell, find};
+use crate::shell::{BINARY, Shell};
 
 /// A conversation of Claude Code.
 struct Talk<'a> {
@@ -95,6 +95,7 @@ fn a_prompt_brings_a_memory_once_and_an_error_its_fix() {
 #[test]
 #[cfg(target_os = "linux")]
 fn secrets_are_redacted_whatever_the_policy_and_state_holds_no_text() {
+    use crate::shell::find;
     let shell = Shell::new();
     shell.ok("policy --secrets keep --secret-pattern EMP-[0-9]{6}");
     let mut talk = Talk::new(&shell, "a");

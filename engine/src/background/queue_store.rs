@@ -108,11 +108,8 @@ impl QueueStore {
 }
 
 fn open(folder: &Path) -> sled::Result<sled::Db> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     // Not recursive: a store that someone has removed must not be made again.
-    match builder.create(folder) {
+    match mnemolog_wal::create_private_dir(folder) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error.into()),
         _ => {}
     }
@@ -134,6 +131,7 @@ fn make_private(folder: &Path) {
     }
 }
 
+/// On Windows they inherit the folder's access list.
 #[cfg(not(unix))]
 fn make_private(_folder: &Path) {}
 

@@ -135,6 +135,7 @@ fn the_cache_keeps_to_its_cap_and_closed_users_open_again() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows maps no index files")]
 fn mapped_index_files_do_not_push_their_user_out_of_the_cache() {
     let world = World::with(quiet().cache_bytes(256 << 10));
     let ana = world.user("ana");

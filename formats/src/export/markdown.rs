@@ -126,10 +126,11 @@ impl MarkdownFolder {
     }
 
     fn append_to(&self, name: &str) -> io::Result<File> {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.create(true).append(true).open(self.folder.join(name))
+        let path = self.folder.join(name);
+        OpenOptions::new().append(true).open(&path).or_else(|error| match error.kind() {
+            io::ErrorKind::NotFound => mnemolog_wal::create_private_file(&path),
+            _ => Err(error),
+        })
     }
 }
 

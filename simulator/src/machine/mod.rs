@@ -88,7 +88,7 @@ impl Machine {
     pub fn builder(&self, process: usize) -> Builder {
         let builder = Store::builder().background(false).lock_timeout(Duration::ZERO);
         let mut builder = builder.token_counter(str::len).simulate(Options {
-            fs: Arc::clone(&self.processes[process].fs) as _,
+            fs: self.processes[process].fs.for_store(),
             clock: Arc::clone(&self.clock) as _,
             random: Arc::clone(&self.random) as _,
             segment_bytes: self.segment_bytes,

@@ -66,6 +66,12 @@ impl Simulation {
         self.machine.is_relaxed(process) && matches!(self.fault, Some(Fault::PowerCut(_)))
     }
 
+    /// Makes the disk follow Windows' rules for files in use, before the first step.
+    pub fn follow_windows_rules(&mut self) {
+        self.machine.disk.follow_windows_rules();
+        self.tally.add("stores on Windows", 1);
+    }
+
     /// A copy that goes on by itself, after all processes have exited.
     pub fn fork(&self, seed: u64) -> Self {
         let (users, backup) = (self.users.clone(), self.backup.clone());

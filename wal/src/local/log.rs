@@ -174,10 +174,11 @@ impl Log<'_> {
             if seals { (Access::Create, 0) } else { (Access::Write, expected.offset.into()) };
         let file = self.open_segment(head.segment, access)?;
         if let Err(error) = file.write_at(&draft.bytes, offset).at(&path) {
-            let undone = file
-                .truncate(offset)
-                .and_then(|()| file.sync())
-                .and_then(|()| if seals { self.fs().remove_file(&path) } else { Ok(()) });
+            let cut = file.truncate(offset).and_then(|()| file.sync());
+            // Windows removes a file only once it is closed.
+            drop(file);
+            let undone =
+                cut.and_then(|()| if seals { self.fs().remove_file(&path) } else { Ok(()) });
             return Err(if undone.is_ok() { error } else { error.outcome_unknown() });
         }
         if !syncs {

@@ -362,7 +362,7 @@ impl Backend for Folder {
     }
 
     fn maps_indexes(&self) -> bool {
-        !self.identity().encrypted
+        self.fs().maps_files() && !self.identity().encrypted
     }
 
     fn publish_index(&self, head: &Head, segment: &Segment, bytes: &[u8]) -> Result<()> {

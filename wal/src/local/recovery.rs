@@ -154,6 +154,8 @@ impl Log<'_> {
             let (path, file) =
                 (self.segment_path(number), self.open_segment(number, Access::Write)?);
             file.truncate(offset.into()).and_then(|()| file.sync()).at(&path)?;
+            // Windows removes a file only once it is closed.
+            drop(file);
             if offset == 0 {
                 self.remove(&path)?;
             }

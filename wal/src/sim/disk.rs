@@ -185,6 +185,14 @@ impl Disk {
         }
     }
 
+    /// This file, or all the files below this folder.
+    pub fn files_in(&self, inode: Inode) -> Vec<Inode> {
+        match &self.nodes[inode] {
+            Node::File(_) => vec![inode],
+            Node::Dir(dir) => dir.seen.values().flat_map(|it| self.files_in(*it)).collect(),
+        }
+    }
+
     /// How many files and folders this one is, with all below it.
     pub fn count(&self, inode: Inode) -> usize {
         match &self.nodes[inode] {

@@ -10,8 +10,9 @@ use fastrand::Rng;
 use parking_lot::{Condvar, Mutex};
 
 use super::disk::{Disk, Inode};
+use super::sharing::{Holder, Sharing};
 use crate::fs::if_present;
-use crate::{Access, Bytes, File, Fs, Guard};
+use crate::{Access, Bytes, Contents, File, Fs, Guard, WindowsFs};
 
 #[derive(Clone, Default)]
 struct Process {
@@ -26,6 +27,7 @@ struct State {
     processes: Vec<Process>,
     /// Which process holds each locked file.
     locks: BTreeMap<Inode, usize>,
+    sharing: Sharing,
     capacity: Option<u64>,
     syncs: u64,
     sync_failure_rate: f64,
@@ -56,6 +58,7 @@ impl SimFs {
             rng: Rng::with_seed(seed),
             processes: vec![Process::default()],
             locks: BTreeMap::new(),
+            sharing: Sharing::default(),
             capacity: None,
             syncs: 0,
             sync_failure_rate: 0.0,
@@ -76,7 +79,22 @@ impl SimFs {
 
     /// A separate disk in the same state, unsynced changes included, with no faults set.
     pub fn snapshot(&self, seed: u64) -> Arc<Self> {
-        Self::boot(self.machine.state.lock().disk.clone(), seed)
+        let state = self.machine.state.lock();
+        let copy = Self::boot(state.disk.clone(), seed);
+        copy.machine.state.lock().sharing.is_windows = state.sharing.is_windows;
+        copy
+    }
+
+    /// Makes the disk follow Windows' rules for files in use, and adds a virus scanner.
+    pub fn follow_windows_rules(&self) {
+        self.machine.state.lock().sharing.is_windows = true;
+    }
+
+    /// This process's view, wrapped as a store wraps the real file system that has its rules.
+    pub fn for_store(self: &Arc<Self>) -> Arc<dyn Fs> {
+        let fs = Arc::clone(self);
+        let is_windows = self.machine.state.lock().sharing.is_windows;
+        if is_windows { WindowsFs::new(fs, WindowsFs::WAIT) } else { fs }
     }
 
     /// Kills this process. Its locks are freed, and what it wrote stays as it is, synced or not.
@@ -116,6 +134,7 @@ impl SimFs {
             let state = &mut *self.machine.state.lock();
             state.processes.iter_mut().for_each(|process| process.dead = true);
             state.locks.clear();
+            state.sharing.power_cut();
             state.disk.power_cut(&mut state.rng);
         }
         self.machine.unlocked.notify_all();
@@ -186,6 +205,7 @@ impl SimFs {
     fn die(&self, state: &mut State) {
         state.processes[self.process].dead = true;
         state.locks.retain(|_, holder| *holder != self.process);
+        state.sharing.end_process(&mut state.disk, self.process);
         self.machine.unlocked.notify_all();
     }
 
@@ -206,6 +226,7 @@ impl SimFs {
             return Err(dead());
         }
         process.calls += 1;
+        state.sharing.count_call(&mut state.disk);
         call(state)
     }
 
@@ -213,13 +234,17 @@ impl SimFs {
         self.call_or(call, |_| ())
     }
 
-    fn inode(&self, path: &Path, access: Access) -> io::Result<Inode> {
-        self.call(|State { disk, .. }| match disk.find(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && access == Access::Create => {
-                disk.create(path, false)
-            }
-            found => found.and_then(|inode| disk.bytes(inode).map(|_| inode)),
-        })
+    fn hold(&self, path: &Path, access: Access, holder: Holder) -> io::Result<Held> {
+        let inode = self.call(|State { disk, sharing, .. }| {
+            let inode = match disk.find(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound && access == Access::Create => {
+                    disk.create(path, false)
+                }
+                found => found.and_then(|inode| disk.bytes(inode).map(|_| inode)),
+            }?;
+            sharing.hold(inode, holder).map(|()| inode)
+        })?;
+        Ok(Held { fs: self.clone(), inode, holder })
     }
 }
 
@@ -257,8 +282,7 @@ impl State {
 impl Fs for SimFs {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
         Ok(Box::new(SimFile {
-            fs: self.clone(),
-            inode: self.inode(path, access)?,
+            held: self.hold(path, access, Holder::Handle(self.process))?,
             path: path.into(),
             access,
         }))
@@ -285,24 +309,26 @@ impl Fs for SimFs {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        self.call(|State { disk, .. }| {
+        self.call(|State { disk, sharing, rng, .. }| {
             let (inode, (dir, old), (other, new)) =
                 (disk.find(from)?, disk.place(from)?, disk.place(to)?);
             if dir != other {
                 return Err(ErrorKind::CrossesDevices.into());
             }
+            let replaced = disk.find(to).ok();
+            sharing.maybe_scan(disk, replaced.unwrap_or(inode), rng);
+            sharing.check_rename(disk, inode, replaced)?;
             disk.relink(dir, vec![(old, None), (new, Some(inode))]);
             Ok(())
         })
     }
 
     fn remove_file(&self, path: &Path) -> io::Result<()> {
-        self.call(|State { disk, .. }| {
-            if if_present(disk.find(path))?.is_some() {
-                let (dir, name) = disk.place(path)?;
-                disk.relink(dir, vec![(name, None)]);
-            }
-            Ok(())
+        self.call(|State { disk, sharing, rng, .. }| {
+            let Some(inode) = if_present(disk.find(path))? else { return Ok(()) };
+            sharing.maybe_scan(disk, inode, rng);
+            let place = disk.place(path)?;
+            sharing.remove(disk, inode, place)
         })
     }
 
@@ -322,13 +348,14 @@ impl Fs for SimFs {
     }
 
     fn map(&self, path: &Path) -> io::Result<Bytes> {
-        self.call(
-            |State { disk, .. }| Ok(Arc::new(disk.bytes(disk.find(path)?)?.to_vec()) as Bytes),
-        )
+        let held = self.hold(path, Access::Read, Holder::Mapping(self.process))?;
+        let bytes = self.machine.state.lock().disk.bytes(held.inode)?.to_vec();
+        Ok(Arc::new(SimMapping { bytes, _held: held }))
     }
 
     fn lock(&self, path: &Path, access: Access, wait: Duration) -> io::Result<Option<Guard>> {
-        let (inode, start) = (self.inode(path, access)?, Instant::now());
+        let held = self.hold(path, access, Holder::Handle(self.process))?;
+        let (inode, start) = (held.inode, Instant::now());
         let mut state = self.machine.state.lock();
         while state.locks.contains_key(&inode) && !state.processes[self.process].dead {
             let Some(left) = wait.checked_sub(start.elapsed()).filter(|left| !left.is_zero())
@@ -341,28 +368,52 @@ impl Fs for SimFs {
             return Err(dead());
         }
         state.locks.insert(inode, self.process);
-        Ok(Some(Box::new(SimLock { fs: self.clone(), inode })))
+        Ok(Some(Box::new(SimLock(held))))
     }
 }
 
-struct SimLock {
+/// A process's use of a file, which ends when this is dropped.
+struct Held {
     fs: SimFs,
     inode: Inode,
+    holder: Holder,
 }
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        let State { disk, sharing, .. } = &mut *self.fs.machine.state.lock();
+        sharing.release(disk, self.inode, self.holder);
+    }
+}
+
+struct SimMapping {
+    bytes: Vec<u8>,
+    _held: Held,
+}
+
+impl AsRef<[u8]> for SimMapping {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Contents for SimMapping {}
+
+struct SimLock(Held);
 
 impl Drop for SimLock {
     fn drop(&mut self) {
-        let mut state = self.fs.machine.state.lock();
-        if state.locks.get(&self.inode) == Some(&self.fs.process) {
-            state.locks.remove(&self.inode);
-            self.fs.machine.unlocked.notify_all();
+        let Held { fs, inode, .. } = &self.0;
+        let mut state = fs.machine.state.lock();
+        if state.locks.get(inode) == Some(&fs.process) {
+            state.locks.remove(inode);
+            fs.machine.unlocked.notify_all();
         }
     }
 }
 
 struct SimFile {
-    fs: SimFs,
-    inode: Inode,
+    held: Held,
     path: PathBuf,
     access: Access,
 }
@@ -375,13 +426,13 @@ impl SimFile {
 
 impl File for SimFile {
     fn size(&self) -> io::Result<u64> {
-        self.fs.call(|state| Ok(state.disk.bytes(self.inode)?.len() as u64))
+        self.held.fs.call(|state| Ok(state.disk.bytes(self.held.inode)?.len() as u64))
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.fs.call(|state| {
+        self.held.fs.call(|state| {
             io::Read::read(
-                &mut state.disk.bytes(self.inode)?.get(offset as usize..).unwrap_or_default(),
+                &mut state.disk.bytes(self.held.inode)?.get(offset as usize..).unwrap_or_default(),
                 buffer,
             )
         })
@@ -391,20 +442,28 @@ impl File for SimFile {
         self.check_writable()?;
         let cut_short = |state: &mut State| {
             let len = state.rng.usize(..=bytes.len());
-            let _ = state.write(self.inode, offset as usize, &bytes[..len]);
+            let _ = state.write(self.held.inode, offset as usize, &bytes[..len]);
         };
-        self.fs.call_or(|state| state.write(self.inode, offset as usize, bytes), cut_short)
+        self.held
+            .fs
+            .call_or(|state| state.write(self.held.inode, offset as usize, bytes), cut_short)
     }
 
     fn truncate(&self, len: u64) -> io::Result<()> {
         self.check_writable()?;
-        self.fs.call(|state| {
-            state.disk.truncate(self.inode, len as usize);
+        self.held.fs.call(|state| {
+            state.sharing.check_unmapped(self.held.inode)?;
+            state.disk.truncate(self.held.inode, len as usize);
             Ok(())
         })
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.fs.call(|state| state.sync(self.inode, &self.path))
+        self.held.fs.call(|state| {
+            if state.sharing.is_windows {
+                self.check_writable()?;
+            }
+            state.sync(self.held.inode, &self.path)
+        })
     }
 }

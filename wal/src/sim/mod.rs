@@ -2,6 +2,7 @@
 
 mod disk;
 mod fs;
+mod sharing;
 
 use std::io;
 use std::sync::Arc;

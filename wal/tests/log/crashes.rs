@@ -27,27 +27,33 @@ fn disk_with_lines(last: u32) -> (Arc<SimFs>, PartitionId) {
 }
 
 /// Crashes `act` at each of its calls in turn, and once after it. `check` gets the disk as a kill
-/// and as several power cuts leave it, and whether `act` was acknowledged.
+/// and as several power cuts leave it, and whether `act` was acknowledged. All of that is then done
+/// again under Windows' rules.
 fn crash_everywhere(
     disk: &SimFs,
     free: Option<u64>,
     act: impl Fn(&Store) -> Result<()>,
     check: impl Fn(&Arc<SimFs>, bool),
 ) {
-    for call in 0.. {
-        let fs = disk.snapshot(call);
-        let store = open_simulated(&fs, 1).unwrap();
-        fs.set_free_space(free);
-        fs.crash_after(call);
-        let outcome = act(&store);
-        assert!(outcome.is_ok() || fs.is_dead(), "{outcome:?}");
-        for cut in 0..=CUTS {
-            println!("call {call}, cut {cut}");
-            let left = fs.snapshot(call * 100 + cut);
-            check(&if cut < 2 { left } else { left.power_cut() }, outcome.is_ok());
-        }
-        if !fs.is_dead() {
-            return assert!(call > 0);
+    let windows = disk.snapshot(0);
+    windows.follow_windows_rules();
+    for disk in [disk, &windows] {
+        for call in 0.. {
+            let fs = disk.snapshot(call);
+            let store = open_simulated(&fs, 1).unwrap();
+            fs.set_free_space(free);
+            fs.crash_after(call);
+            let outcome = act(&store);
+            assert!(outcome.is_ok() || fs.is_dead(), "{outcome:?}");
+            for cut in 0..=CUTS {
+                println!("call {call}, cut {cut}");
+                let left = fs.snapshot(call * 100 + cut);
+                check(&if cut < 2 { left } else { left.power_cut() }, outcome.is_ok());
+            }
+            if !fs.is_dead() {
+                assert!(call > 0);
+                break;
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use mnemolog_wal::{Error, Lock, Options, Seq};
 
-use crate::world::{BackendExt, Folder, Place, Store, WAIT, files_under, line, pending};
+use crate::world::{BackendExt, Folder, Place, Store, WAIT, line, pending};
 
 crate::contract::suite!(Folder);
 
@@ -94,7 +94,7 @@ fn files_and_folders_are_private_to_their_owner() {
     let place = Folder::new();
     let store = place.open();
     store.erase(store.with_lines("ana", 8), &[Seq(2)]).unwrap();
-    for file in files_under(&place.path()).keys() {
+    for file in crate::world::files_under(&place.path()).keys() {
         for path in file.ancestors().take_while(|path| path.starts_with(place.path())) {
             assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
         }

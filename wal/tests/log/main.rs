@@ -13,4 +13,5 @@ mod encryption;
 mod folder;
 mod proxy;
 mod relaxed;
+mod windows;
 mod world;

@@ -76,7 +76,7 @@ pub fn files_under(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 pub fn simulated(fs: &Arc<SimFs>, seed: u64) -> Options {
-    let (fs, clock, random) = (Arc::clone(fs), SimClock::new(), SimRandom::new(seed));
+    let (fs, clock, random) = (fs.for_store(), SimClock::new(), SimRandom::new(seed));
     Options { fs, clock, random, segment_bytes: SEGMENT, ..Options::default() }
 }
 

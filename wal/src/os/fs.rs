@@ -1,26 +1,29 @@
-//! The operating system's files.
-#![expect(clippy::disallowed_methods, reason = "this is the one real `Fs`")]
+//! The real `Fs`.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, io, process, thread};
 
+use super::{mapping, system};
 use crate::fs::{Access, File, Fs, if_present};
-use crate::{Bytes, Guard, mapping};
+use crate::{Bytes, Guard, WindowsFs};
 
 const FIRST_PAUSE: Duration = Duration::from_micros(50);
 const MAX_PAUSE: Duration = Duration::from_millis(2);
 
 /// The operating system's file system.
-#[derive(Debug)]
-pub struct OsFs;
+pub(crate) fn system_fs() -> Arc<dyn Fs> {
+    if cfg!(windows) { WindowsFs::new(Arc::new(OsFs), WindowsFs::WAIT) } else { Arc::new(OsFs) }
+}
+
+struct OsFs;
 
 fn open(path: &Path, access: Access) -> io::Result<fs::File> {
-    let mut options = fs::OpenOptions::new();
-    options.read(true).write(access != Access::Read).create(access == Access::Create);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path)
+    match access {
+        Access::Create => system::open_or_create(path),
+        _ => fs::OpenOptions::new().read(true).write(access == Access::Write).open(path),
+    }
 }
 
 impl Fs for OsFs {
@@ -33,10 +36,7 @@ impl Fs for OsFs {
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {
-        let builder = &mut fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
-        builder.create(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+        system::create_private_dir(path).or_else(|it| if path.is_dir() { Ok(()) } else { Err(it) })
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
@@ -56,8 +56,7 @@ impl Fs for OsFs {
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        // Elsewhere a folder cannot be opened as a file.
-        if cfg!(unix) { fs::File::open(path)?.sync_all() } else { Ok(()) }
+        system::sync_dir(path)
     }
 
     fn map(&self, path: &Path) -> io::Result<Bytes> {
@@ -98,19 +97,6 @@ impl Drop for Locked {
 
 struct OsFile(fs::File);
 
-impl OsFile {
-    #[cfg(unix)]
-    fn read_some(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        std::os::unix::fs::FileExt::read_at(&self.0, buffer, offset)
-    }
-
-    #[cfg(not(unix))]
-    fn read_some(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        io::Seek::seek(&mut &self.0, io::SeekFrom::Start(offset))?;
-        io::Read::read(&mut &self.0, buffer)
-    }
-}
-
 impl File for OsFile {
     fn size(&self) -> io::Result<u64> {
         Ok(self.0.metadata()?.len())
@@ -119,7 +105,7 @@ impl File for OsFile {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() {
-            match self.read_some(&mut buffer[filled..], offset + filled as u64) {
+            match system::read_at(&self.0, &mut buffer[filled..], offset + filled as u64) {
                 Ok(0) => break,
                 Ok(len) => filled += len,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -129,15 +115,8 @@ impl File for OsFile {
         Ok(filled)
     }
 
-    #[cfg(unix)]
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        std::os::unix::fs::FileExt::write_all_at(&self.0, bytes, offset)
-    }
-
-    #[cfg(not(unix))]
-    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        io::Seek::seek(&mut &self.0, io::SeekFrom::Start(offset))?;
-        io::Write::write_all(&mut &self.0, bytes)
+        system::write_all_at(&self.0, bytes, offset)
     }
 
     fn truncate(&self, len: u64) -> io::Result<()> {
