@@ -45,6 +45,7 @@ fn the_store_agrees_with_the_model_whatever_fails() {
         "calls failed by a sync",
         "calls failed by a full disk",
         "stores with relaxed processes",
+        "stores on Windows",
     ];
     for what in covered {
         assert!(total.get(what) >= 5, "too little of {what:?}:\n{total}");
