@@ -93,7 +93,7 @@ impl Partition {
         };
         let answered = answer(&state);
         state.start_tier_build();
-        let (size, unpublished) = (state.size(), state.unpublished() > 0);
+        let (size, unpublished) = (state.size(), !state.unpublished().is_empty());
         drop(state);
         logs.cache.resize(self.id, size);
         if unpublished && !storage.is_read_only() {

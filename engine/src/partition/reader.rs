@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use mnemolog_events::{Entry, Event, Fact, Id, Kind, Labels, Memory, RecordKind, Seq, Timestamp};
-use mnemolog_index::View;
-use mnemolog_wal::{self as wal, Head, Record};
+use mnemolog_index::{Bytes, View};
+use mnemolog_wal::{self as wal, Head, Record, Segment};
 use roaring::RoaringBitmap;
 
 use super::mask::Mask;
-use super::replay::entry;
+use super::replay::{entry, published};
 use super::state::State;
 use super::status::fill_status;
 use crate::base::{Error, Result};
@@ -22,8 +22,7 @@ pub(crate) struct Reader<'a> {
     pub view: &'a View,
     /// The time of the call, read once so that all its parts agree.
     pub now: Timestamp,
-    /// How many sealed segments have no index file yet.
-    pub unindexed: usize,
+    unpublished: &'a [(Segment, Bytes)],
     head: Option<Head>,
     /// The records past `head`, which are in the view but not yet in the log.
     staged: &'a [Record],
@@ -34,13 +33,13 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(storage: &'a Storage, user: &'a str, state: &'a State) -> Self {
-        let (unindexed, staged) = (state.unpublished(), &state.staged[..]);
-        Self { head: Some(state.head), staged, unindexed, ..Self::of(storage, user, &state.view) }
+        let (unpublished, staged) = (state.unpublished(), &state.staged[..]);
+        Self { head: Some(state.head), staged, unpublished, ..Self::of(storage, user, &state.view) }
     }
 
     fn of(storage: &'a Storage, user: &'a str, view: &'a View) -> Self {
         let (now, expired, mask) = (storage.now(), OnceCell::new(), OnceCell::new());
-        Self { storage, user, view, now, unindexed: 0, head: None, staged: &[], expired, mask }
+        Self { storage, user, view, now, unpublished: &[], head: None, staged: &[], expired, mask }
     }
 
     /// Answers for a user who has no log.
@@ -60,6 +59,14 @@ impl<'a> Reader<'a> {
             now,
             ..Reader::of(self.storage, self.user, view)
         }
+    }
+
+    /// How many sealed segments have no index file yet.
+    pub fn unindexed(&self) -> usize {
+        let Some(head) = &self.head else { return 0 };
+        let lacks_file =
+            |it: &&(Segment, _)| published(self.storage.backend(), head, &it.0).is_none();
+        self.unpublished.iter().filter(lacks_file).count()
     }
 
     /// The log's head, unless the user has no log.

@@ -24,7 +24,7 @@ pub(super) struct State {
     /// The records past `head` that the view has already, while their frame is being shared.
     pub staged: Vec<Record>,
     tail: Segment,
-    /// Index files that exist only in memory.
+    /// Index files that this process made and has not written. Another may have, since.
     unpublished: Vec<(Segment, Bytes)>,
     invalid: bool,
 }
@@ -51,8 +51,8 @@ impl State {
         Size { bytes: self.view.bytes() + self.past.bytes(), mappings: self.view.mapped_files() }
     }
 
-    pub fn unpublished(&self) -> usize {
-        self.unpublished.len()
+    pub fn unpublished(&self) -> &[(Segment, Bytes)] {
+        &self.unpublished
     }
 
     /// The state at `head`, with as much of the earlier one as still holds.

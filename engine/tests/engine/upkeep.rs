@@ -129,3 +129,16 @@ fn every_file_is_private_to_its_owner_and_the_agenda_names_no_user() {
         assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o077, 0, "{file:?}");
     }
 }
+
+#[test]
+fn an_index_file_that_another_handle_wrote_is_not_pending() {
+    let world = World::new();
+    let ana = world.user("ana");
+    fill_segment(&ana);
+    assert_eq!(ana.stats().unwrap().pending.index, 1);
+
+    // It writes the file as it reads, and commits nothing that the first handle would notice.
+    world.open(quiet()).user("ana").unwrap().stats().unwrap();
+
+    assert_eq!((world.files("idx").len(), ana.stats().unwrap().pending.index), (1, 0));
+}

@@ -76,7 +76,7 @@ impl Stats {
             self.pending.consolidate += consolidate;
             self.pending.embed += embed.len() as u64;
             self.pending.purge += reader.view.unpurged().len() as u64 + reader.expired().len();
-            self.pending.index += reader.unindexed as u64;
+            self.pending.index += reader.unindexed() as u64;
             Ok(())
         })
     }
