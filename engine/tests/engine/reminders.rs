@@ -7,7 +7,7 @@ use mnemolog::{
 };
 
 use crate::clock::Clock;
-use crate::world::{World, time};
+use crate::world::{World, files_in, time};
 
 const LEASE: Duration = Duration::from_secs(60);
 
@@ -205,4 +205,19 @@ fn an_export_keeps_what_is_done_done_and_what_is_due_due() {
 
     assert_eq!(deliver(&world.store), ["Twin", "Twin"]);
     assert_eq!(world.user("bo").reminders(None).unwrap().len(), 1);
+}
+
+#[test]
+fn nothing_is_delivered_to_a_user_whose_erasure_stopped_after_taking_their_name() {
+    let world = World::new();
+    world.user("ana").remind(Reminder::at(time("2020-01-01"), "Call the clinic")).unwrap();
+    let name = files_in(&world.path().join("users")).pop().unwrap();
+    let unowned = name.with_extension("unowned");
+
+    std::fs::rename(&name, &unowned).unwrap();
+    assert!(world.user("ana").reminders(None).unwrap().is_empty());
+    assert!(deliver(&world.store).is_empty());
+
+    std::fs::rename(&unowned, &name).unwrap();
+    assert_eq!(deliver(&world.store), ["Call the clinic"]);
 }

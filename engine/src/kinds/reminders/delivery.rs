@@ -70,8 +70,14 @@ pub(crate) fn take_from(
     lease: Duration,
     limit: usize,
 ) -> Result<Vec<Delivery>> {
-    let taken =
-        logs.owner_of(partition)?.map(|user| unless_gone(take(&user, lease, limit, marked)));
+    let user = logs.owner_of(partition)?;
+    // Erasing a user takes their name first, and may stop there for a while. The markers stay until
+    // the log goes, since a name that was only lost comes back.
+    let find = |user: &UserLog<'_>| logs.storage().backend().find(user.id());
+    if user.as_ref().is_some_and(|user| find(user).is_ok_and(|it| it != Some(partition))) {
+        return Ok(Vec::new());
+    }
+    let taken = user.map(|user| unless_gone(take(&user, lease, limit, marked)));
     match taken.transpose()?.flatten() {
         Some(taken) => Ok(taken),
         None => markers::remove(logs.storage(), partition, marked).map(|()| Vec::new()),
