@@ -33,7 +33,7 @@ pub(crate) struct Erasure {
     /// How many memories went, by the code of their kind of record.
     #[n(5)]
     pub counts: Vec<(u8, u64)>,
-    /// Release 0.1.0 did not record this, and an erasure of a whole user needs none.
+    /// Release 0.1.0 did not record this.
     #[n(6)]
     pub request: Option<Request>,
 }

@@ -50,6 +50,20 @@ fn a_receipt_is_checked_in_every_field() {
 }
 
 #[test]
+fn the_receipt_for_a_whole_user_is_checked_in_every_field() {
+    let world = World::new();
+    world.user("ana").remember("The hives are calm").unwrap();
+    let receipt = world.user("ana").forget(Forget::all()).unwrap();
+    assert!(world.store.check_receipt(&receipt).unwrap().is_intact());
+
+    let (mut uncovered, mut unpurged) = (receipt.clone(), receipt);
+    (uncovered.covered, unpurged.purged) = (None, false);
+    for forged in [uncovered, unpurged] {
+        assert_eq!(world.store.check_receipt(&forged).unwrap().mismatches, 1);
+    }
+}
+
+#[test]
 fn a_receipt_shows_what_it_covered() {
     let world = World::new();
     let ana = world.user("ana");

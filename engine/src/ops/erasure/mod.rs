@@ -248,7 +248,7 @@ fn erase_records(
     let (by, deferred) = (forget.target.name().into(), forget.defer_purge);
     let resembling = preview.still_resembling.iter().map(|id| id.seq()).collect();
     let request = Request { by, deferred, resembling };
-    let erasure = steps::begin(locked, Some((&plan, request)), preview.counts)?;
+    let erasure = steps::begin(locked, Some(&plan), request, preview.counts)?;
     if forget.defer_purge {
         steps::write_tombstone(locked, &erasure, author).map_err(unfinished)?;
     } else {

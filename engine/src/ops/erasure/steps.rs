@@ -17,13 +17,13 @@ const ABANDONED_AFTER: i64 = 3_600_000_000;
 /// Makes the erasure certain to happen. With no plan, it is of the whole user.
 pub(super) fn begin(
     locked: &Locked<'_>,
-    plan: Option<(&Plan, Request)>,
+    plan: Option<&Plan>,
+    request: Request,
     counts: impl IntoIterator<Item = (Kind, u64)>,
 ) -> Result<Erasure> {
     let storage = locked.storage;
-    let (plan, request) = plan.unzip();
     let erasure = Erasure {
-        request,
+        request: Some(request),
         id: storage.random_name()?,
         at: storage.now().as_microsecond(),
         partition: locked.id().0.to_be_bytes().into(),

@@ -9,6 +9,7 @@ use mnemolog_wal as wal;
 use super::{Receipt, steps, unfinished};
 use crate::base::{Error, ErrorKind, Result, unless_gone};
 use crate::partition::{Author, Locked, Logs, Reader, UserLog};
+use crate::storage::ledger::Request;
 
 /// How far [`Store::forget_users`](crate::Store::forget_users) came, if it could not erase
 /// everyone. It is the [`source`](std::error::Error::source) of that call's error.
@@ -100,7 +101,8 @@ fn erase(locked: &Locked<'_>, user: &str) -> Result<Receipt> {
         // What cannot be read can still be erased.
         counts => counts.unwrap_or_default(),
     };
-    let erasure = steps::begin(locked, None, counts)?;
+    let request = Request { by: "user".into(), deferred: false, resembling: Vec::new() };
+    let erasure = steps::begin(locked, None, request, counts)?;
     steps::complete(locked, &erasure, Some(user), &Author::default()).map_err(unfinished)?;
     // Any earlier erasure of this user now has nothing left to do.
     steps::finish(locked).map_err(unfinished)?;
