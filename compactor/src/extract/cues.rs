@@ -90,6 +90,7 @@ cues!(
     describes_self,
     concerns_project,
     is_one_off,
+    is_standing,
     moves_on,
     recommends,
     accepts,

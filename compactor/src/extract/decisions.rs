@@ -14,12 +14,10 @@ use super::clauses::without_fillers;
 use super::cues::Cue;
 use super::quotes::{Original, QUOTE_BYTES, Quote};
 use super::sentence::Extraction;
-use super::tagged::says_more;
+use super::tagged::{MOST_SENTENCES, says_more};
 use super::tokens::{SPEECH, Token, tokenize};
 use crate::prose::{sentences, without_code};
 
-/// How many sentences of a message are read. The rest is material to work on.
-const MOST_SENTENCES: usize = 24;
 /// How much of the assistant's turn is searched for its advice.
 const ADVICE_WITHIN_BYTES: usize = 4 << 10;
 const ADVICE_BYTES: usize = 320;
@@ -27,8 +25,6 @@ const ADVICE_BYTES: usize = 320;
 const ACCEPTANCE_WORDS: usize = 12;
 /// A shorter remark, such as "thanks a lot", is no reason.
 const REASON_WORDS: usize = 4;
-/// A rule with one of these lasts even if it names a day: "from today, squash every merge".
-const STANDING: [&str; 5] = ["always", "never", "every", "from", "starting"];
 const CONFIDENCE: f32 = 0.8;
 const TOPIC: &str = "project";
 
@@ -59,20 +55,20 @@ impl ProjectTalk {
         advice: Option<(Seq, String)>,
     ) -> Self {
         let (cues, mut original) = (&vocabulary.cues, Original::new(text));
-        let has = |cue: &Cue, words: &str| has_cue(vocabulary, cue, words);
         let mut talk = Self { text: text.to_owned(), ..Self::default() };
         for clause in said.iter().take(MOST_SENTENCES).flat_map(|it| main_clauses(it)) {
-            let is_of_self = has(&cues.prefers, clause) || has(&cues.describes_self, clause);
-            if is_of_self && !has(&cues.concerns_project, clause) {
+            let words = Words::of(vocabulary, clause);
+            let is_of_self = words.have(&cues.prefers) || words.have(&cues.describes_self);
+            if is_of_self && !words.have(&cues.concerns_project) {
                 talk.personal.push(clause.to_lowercase());
             }
-            talk.clauses.push((original.find(clause), classify(vocabulary, clause, known)));
+            talk.clauses.push((original.find(clause), classify(clause, &words, known)));
         }
         let reply = said.first().filter(|it| it.split_whitespace().count() <= ACCEPTANCE_WORDS);
-        let reply = reply.filter(|it| has(&cues.accepts, it));
+        let reply = reply.filter(|it| Words::of(vocabulary, it).have(&cues.accepts));
         if let Some(((turn, advice), (Some(reply), _))) =
             advice.zip(reply.and(talk.clauses.first()))
-            && !said.iter().any(|it| has(&cues.objects, it))
+            && !said.iter().any(|it| Words::of(vocabulary, it).have(&cues.objects))
         {
             let quote = Quote { question: Some(advice), ..quote(&text[reply.clone()], true) };
             talk.decisions.push(Decision { quote, advised_in: Some(turn) });
@@ -92,8 +88,9 @@ impl ProjectTalk {
         let quotes = statements.iter_mut().filter_map(|it| it.quote.as_mut());
         for rule in quotes.filter(|it| it.kind == StatementKind::Rule && it.question.is_none()) {
             // The tagger takes most prohibitions for rules, even "don't commit yet".
-            let is_standing = tokenize(&rule.words).iter().any(|it| STANDING.contains(&&*it.word));
-            if !is_standing && has_cue(vocabulary, &vocabulary.cues.is_one_off, &rule.words) {
+            let words = Words::of(vocabulary, &rule.words);
+            if words.have(&vocabulary.cues.is_one_off) && !words.have(&vocabulary.cues.is_standing)
+            {
                 rule.kind = StatementKind::Passing;
                 continue;
             }
@@ -171,8 +168,9 @@ enum Clause {
     Other,
 }
 
-fn classify(vocabulary: &Vocabulary, clause: &str, known: &[Extraction]) -> Clause {
-    let (cues, has) = (&vocabulary.cues, |cue: &Cue| has_cue(vocabulary, cue, clause));
+fn classify(clause: &str, words: &Words<'_>, known: &[Extraction]) -> Clause {
+    let vocabulary = words.vocabulary;
+    let (cues, has) = (&vocabulary.cues, |cue: &Cue| words.have(cue));
     let stated = known.iter().filter(|it| !it.value.is_empty() && clause.contains(&it.value));
     let attributes: Vec<_> = stated.filter_map(|it| it.effect.stated()).collect();
     let is_chosen = attributes.iter().any(|&it| vocabulary.attributes[it].keeps_reason);
@@ -195,7 +193,7 @@ fn classify(vocabulary: &Vocabulary, clause: &str, known: &[Extraction]) -> Clau
 /// The sentence in which the assistant recommends something.
 pub(super) fn advice(vocabulary: &Vocabulary, text: &str) -> Option<String> {
     let prose = without_code(&text[..text.floor_char_boundary(ADVICE_WITHIN_BYTES)]);
-    let advises = |it: &&str| has_cue(vocabulary, &vocabulary.cues.recommends, it);
+    let advises = |it: &&str| Words::of(vocabulary, it).have(&vocabulary.cues.recommends);
     let mut found = sentences(&prose).filter(advises);
     // With two, nothing says which was accepted.
     let only = found.next().filter(|it| it.len() <= ADVICE_BYTES && found.next().is_none())?;
@@ -203,11 +201,12 @@ pub(super) fn advice(vocabulary: &Vocabulary, text: &str) -> Option<String> {
 }
 
 /// The sentences of a message that tell of work still to be done.
-pub fn unfinished(text: &str) -> Vec<&str> {
+pub fn unfinished(text: &str) -> Vec<String> {
     let Ok(vocabulary) = Vocabulary::built_in() else { return Vec::new() };
-    let prose = text.split("```").step_by(2).flat_map(sentences);
-    let prose = prose.filter(|it| it.len() <= QUOTE_BYTES).take(4 * MOST_SENTENCES);
-    prose.filter(|it| has_cue(&vocabulary, &vocabulary.cues.leaves_unfinished, it)).collect()
+    let prose = without_code(text);
+    let read = sentences(&prose).filter(|it| it.len() <= QUOTE_BYTES).take(4 * MOST_SENTENCES);
+    let is_open = |it: &&str| Words::of(&vocabulary, it).have(&vocabulary.cues.leaves_unfinished);
+    read.filter(is_open).map(String::from).collect()
 }
 
 fn quote(words: &str, says_more: bool) -> Quote {
@@ -221,11 +220,24 @@ fn quote(words: &str, says_more: bool) -> Quote {
     }
 }
 
-/// Whether a text has a cue, with its filler words or without them. "Okay" can be either.
-fn has_cue(vocabulary: &Vocabulary, cue: &Cue, text: &str) -> bool {
-    let tokens = tokenize(text);
-    cue.is_in(&vocabulary.matcher(&tokens))
-        || cue.is_in(&vocabulary.matcher(&without_fillers(tokens, &vocabulary.grammar)))
+/// A text's tokens, with its filler words and without them. "Okay" can be a filler or a cue.
+struct Words<'a> {
+    vocabulary: &'a Vocabulary,
+    readings: [Vec<Token>; 2],
+}
+
+impl<'a> Words<'a> {
+    fn of(vocabulary: &'a Vocabulary, text: &str) -> Self {
+        let tokens = tokenize(text);
+        Self {
+            vocabulary,
+            readings: [tokens.clone(), without_fillers(tokens, &vocabulary.grammar)],
+        }
+    }
+
+    fn have(&self, cue: &Cue) -> bool {
+        self.readings.iter().any(|tokens| cue.is_in(&self.vocabulary.matcher(tokens)))
+    }
 }
 
 /// A sentence, cut where it turns from "I" to "we" or back: "I like tabs, but we use spaces".

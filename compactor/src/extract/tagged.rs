@@ -43,7 +43,8 @@ const FURTHER_WORDS: usize = 3;
 /// In a longer message, a sentence after the first is read only if it mentions the speaker.
 /// The rest is nearly always material to work on.
 const SHORT_MESSAGE_BYTES: usize = 400;
-const MOST_SENTENCES: usize = 24;
+/// How many sentences of a message are read.
+pub(super) const MOST_SENTENCES: usize = 24;
 const SENTENCE_BYTES: usize = 600;
 /// An answer of up to this many words is read with its question; of half that, if it says "I".
 const ANSWER_WORDS: usize = 10;

@@ -76,3 +76,11 @@ fn everyday_choices_and_one_off_orders_are_no_decisions() {
     ];
     check(&texts.each_ref().map(|text| (std::slice::from_ref(text), &[][..])));
 }
+
+#[test]
+fn code_tells_of_no_unfinished_work() {
+    for fence in ["```", "~~~"] {
+        let text = format!("{fence}\n# TODO remove this\n{fence}\nThe webhook is not done yet.");
+        assert_eq!(mnemolog_compactor::unfinished(&text), ["The webhook is not done yet."]);
+    }
+}
