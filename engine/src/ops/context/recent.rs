@@ -3,7 +3,6 @@
 use mnemolog_compactor::unfinished;
 use mnemolog_context::says_nothing;
 use mnemolog_events::{Memory, Role, Seq};
-use roaring::RoaringBitmap;
 
 use super::runs;
 use crate::base::Result;
@@ -30,20 +29,21 @@ pub(super) fn fetch(
     present: Option<&str>,
 ) -> Result<Vec<Vec<Memory>>> {
     let Reader { view, now, .. } = *reader;
-    let select = |session, scope| view.select(&turns_of(session, scope), now);
     // A filter with a scope also passes what has none.
-    let mut passed = if scope.is_some() { select(None, None) } else { RoaringBitmap::new() };
-    passed |= present.map(|it| select(Some(it), scope)).unwrap_or_default();
+    let project = scope.map(|it| view.of_project(it));
+    let is_own = |seq: Seq| project.as_ref().is_none_or(|it| it.contains(seq.0));
+    let mut passed =
+        present.map(|it| view.select(&turns_of(Some(it), scope), now)).unwrap_or_default();
     let mut conversations = Vec::new();
     for seq in view.list(&turns_of(None, scope), now, true, None, SEARCHED_TURNS) {
         // An episode cites only its session.
-        if passed.contains(seq.0) || view.cites(seq).is_empty() {
+        if !is_own(seq) || passed.contains(seq.0) || view.cites(seq).is_empty() {
             continue;
         }
         let session = reader.memory(seq)?.session;
         let filter = turns_of(session.as_deref(), scope);
         let mut turns: Vec<Seq> = view.list(&filter, now, false, None, usize::MAX);
-        turns.retain(|turn| passed.insert(turn.0));
+        turns.retain(|&turn| is_own(turn) && passed.insert(turn.0));
         turns.drain(
             1.min(turns.len())..turns.len().saturating_sub(LAST_TURNS).max(1).min(turns.len()),
         );
