@@ -72,7 +72,11 @@ function fieldsOf(name: string, given: unknown[]): object {
   }
   const fields = { ...named("the options", () => object(given[names.length] ?? {})) };
   for (const [place, field] of names.map(camelCase).entries()) {
-    if (given[place] === undefined) continue;
+    if (given[place] === undefined) {
+      // The engine would take a missing content for `null`, and overwrite a note with that.
+      if (field !== "content" || fields[field] !== undefined) continue;
+      throw invalid(`${field} is required`);
+    }
     if (fields[field] !== undefined) throw invalid(`${field} was given twice`);
     fields[field] = given[place];
   }

@@ -3,7 +3,7 @@
 import { isUint8Array } from "node:util/types";
 
 import { objectReader } from "./arguments";
-import { expected, named } from "./errors";
+import { expected, invalid, named } from "./errors";
 import { checked, type ModelOptions, nativeModels, type Register } from "./models";
 import * as port from "./port";
 import * as values from "./values";
@@ -111,6 +111,9 @@ export function nativeOptions(options: StoreOptions, callbacks: number[]): objec
 }
 
 function keeping(store: KeyStore): port.Callback {
+  for (const method of ["create", "get", "destroy"] as const) {
+    if (typeof store[method] !== "function") throw invalid(`keyStore: it has no ${method} method`);
+  }
   return async (method: keyof KeyStore, id: string) => {
     const key = await store[method](id);
     const isNone = method === "destroy" || key === undefined || key === null;

@@ -54,7 +54,7 @@ export function commandJson(record: unknown): unknown {
 
 /** What `setNote` was given: a text, bytes or a JSON value. */
 export function contentOf(note: Memory): values.Content {
-  if (note.kind !== "note") throw invalid("only a note has content");
+  if (values.object(note).kind !== "note") throw invalid("only a note has content");
   if (note.size && !note.text && !note.bytes) throw invalid("the note came without its content");
   if (note.format === "bytes") return note.bytes ?? new Uint8Array();
   return note.format === "json" ? (JSON.parse(note.text) as values.Content) : note.text;

@@ -1,3 +1,4 @@
+import { objectReader } from "./arguments";
 import { addMethods, call, type Target } from "./calls";
 import { Connection } from "./connection";
 import { type ErrorCode, expected, MnemologError, named } from "./errors";
@@ -112,8 +113,11 @@ export class Store {
    * Returning acknowledges it. After an error it comes again when the lease, in seconds, runs out.
    * The subscription keeps the process alive until it is stopped or the store is closed.
    */
-  onReminder(handler: ReminderHandler, options: { lease?: number } = {}): Promise<Subscription> {
-    return subscribe(this.#target.connection, handler, options.lease ?? 60);
+  async onReminder(
+    handler: ReminderHandler,
+    options: { lease?: number } = {},
+  ): Promise<Subscription> {
+    return subscribe(this.#target.connection, handler, seconds(options, "lease") ?? 60);
   }
 
   /**
@@ -122,14 +126,15 @@ export class Store {
    *
    * Every write is then durable. An open store does not keep the process alive.
    */
-  async close({ timeout = 10 }: { timeout?: number } = {}): Promise<void> {
-    await this.#target.connection.close(
-      Math.max(
-        0,
-        named("timeout", () => values.number(timeout)),
-      ),
-    );
+  async close(options: { timeout?: number } = {}): Promise<void> {
+    await this.#target.connection.close(Math.max(0, seconds(options, "timeout") ?? 10));
   }
+}
+
+/** Reads options whose only field is a length of time. */
+function seconds(options: unknown, field: string): number | undefined {
+  const read = objectReader({ properties: { [field]: { type: "number" } } });
+  return (read(options ?? {}, []) as Record<string, number | undefined>)[field];
 }
 
 async function jsonLines(records: Iterable<object> | AsyncIterable<object>): Promise<Uint8Array> {

@@ -2,11 +2,10 @@
 
 import { asReplyOf } from "./calls";
 import { type Connection, release } from "./connection";
-import { expected, named } from "./errors";
+import { expected } from "./errors";
 import type { Delivery } from "./generated";
 import { warn } from "./options";
 import * as port from "./port";
-import { number } from "./values";
 
 export type ReminderHandler = (delivery: Delivery) => unknown;
 
@@ -21,7 +20,6 @@ export async function subscribe(
   lease: number,
 ): Promise<Subscription> {
   if (typeof handle !== "function") throw expected("a function", handle);
-  named("lease", () => number(lease));
   const deliver = async (json: unknown) => {
     const [delivery] = asReplyOf("take_reminders", [json]) as [Delivery];
     try {
