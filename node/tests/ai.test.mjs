@@ -65,7 +65,7 @@ function chat(user, options, streams = false) {
     assert.deepEqual(script, []);
     return result.text;
   }
-  return { say, prompts, results };
+  return { say, history, prompts, results };
 }
 
 const episodes = async (user) =>
@@ -130,6 +130,114 @@ for (const streams of [false, true]) {
     assert.deepEqual((await episodes(ana)).slice(-2), ["user: Thanks", "assistant: Welcome"]);
   });
 }
+
+const said = async (user) => texts(await user.memories({ role: "user" }));
+
+test("nothing that an erasure leaves confirms a guess at the text", async (t) => {
+  const ana = (await open(t)).user("ana");
+  const keyOf = async (user, text) => {
+    await chat(user, { session: "monday" }).say(text, "Noted");
+    return (await user.memories({ role: "user" }))[0].key;
+  };
+  const right = await keyOf(ana, "I have eczema");
+  const wrong = await keyOf((await open(t)).user("ana"), "I have gout");
+  await ana.forget({ matching: "eczema" });
+  assert.deepEqual(await ana.erasedKeys([right, wrong]), [right, wrong]);
+});
+
+for (const session of ["monday", undefined]) {
+  const how = session ? "in a session" : "with no session";
+
+  test(`an erased message is neither sent nor stored again (${how})`, async (t) => {
+    const ana = (await open(t)).user("ana");
+    const talk = chat(ana, { session });
+    await talk.say("I row", "Good");
+    await talk.say("I keep a ferret", ["weather", { city: "Rottnest" }], "Nice");
+    const fail = () => Promise.reject(new Error("no reply"));
+    await assert.rejects(talk.say("The ferret bit me", fail), /no reply/);
+    await ana.forget({ matching: "ferret" });
+    await ana.forget({ matching: "Rottnest" });
+    for (const text of ["And now?", "And then?"]) {
+      await talk.say(text, "Noted");
+      assert.match(talk.prompts.at(-1), /I row/);
+      assert.doesNotMatch(talk.prompts.at(-1), /ferret|Rottnest/);
+    }
+    assert.deepEqual(await said(ana), ["I row", "And now?", "And then?"]);
+  });
+
+  test(`a new message in an erased one's place is kept and sent (${how})`, async (t) => {
+    const ana = (await open(t)).user("ana");
+    for (const pet of ["ferret", "stoat"]) {
+      const talk = chat(ana, { session });
+      talk.history.push({ role: "user", content: `A photo of my ${pet}` });
+      await talk.say(`I keep a ${pet}`, `A fine ${pet}`);
+      await talk.say(`The ${pet} is old`, `Poor ${pet}`);
+      assert.doesNotMatch(talk.prompts.join(), /erased/);
+      assert.equal((await episodes(ana)).length, 5);
+      await ana.forget({ matching: pet });
+    }
+  });
+}
+
+test("with no session, examples in a prompt are not taken for an erased conversation", async (t) => {
+  const ana = (await open(t)).user("ana");
+  await chat(ana, {}).say("I keep a ferret", "A fine ferret");
+  await ana.forget({ matching: "ferret" });
+  const talk = chat(ana, {});
+  talk.history.push({ role: "user", content: "hot" }, { role: "assistant", content: "cold" });
+  await talk.say("up", "down");
+  assert.match(talk.prompts[0], /hot.*cold/);
+});
+
+test("a trimmed history loses no message that was not erased", async (t) => {
+  const ana = (await open(t)).user("ana");
+  const talk = chat(ana, { session: "monday" });
+  await talk.say("I keep a ferret", "A fine ferret");
+  await talk.say("I row", "Good");
+  await ana.forget({ matching: "ferret" });
+  talk.history.splice(0, 2);
+  await talk.say("I sail", "Better");
+  assert.doesNotMatch(talk.prompts.at(-1), /erased/);
+  assert.deepEqual(await said(ana), ["I row", "I sail"]);
+});
+
+test("a call that is erased in the middle of its run stays erased", async (t) => {
+  const store = await open(t);
+  const ana = store.user("ana");
+  const { transformParams, wrapGenerate } = memoryMiddleware(ana, { session: "monday" });
+  const call = { type: "tool-call", toolCallId: "c", toolName: "weather", input: "Rottnest" };
+  const prompt = [{ role: "user", content: [{ type: "text", text: "Rain?" }] }];
+  await transformParams({ params: { prompt } });
+  await wrapGenerate({ doGenerate: () => ({ content: [call] }), params: { prompt } });
+  await ana.forget({ matching: "Rottnest" });
+  const result = { ...call, type: "tool-result", output: { type: "text", value: "sleet" } };
+  prompt.push({ role: "assistant", content: [call] }, { role: "tool", content: [result] });
+  await transformParams({ params: { prompt } });
+  assert.deepEqual(await episodes(ana), ["user: Rain?", "tool: sleet"]);
+});
+
+test("an image, an empty message or a huge one does not fail a run", async (t) => {
+  const ana = (await open(t)).user("ana");
+  await chat(ana, { session: "monday" }).say("I keep a ferret", "A fine ferret");
+  await ana.forget({ matching: "ferret" });
+  const talk = chat(ana, { session: "monday" });
+  await talk.say([{ type: "image", image: Uint8Array.of(1), mediaType: "image/png" }], "A dot");
+  await talk.say(" ", "Pardon?");
+  assert.match(talk.prompts.at(-1), /image\/png/);
+  await talk.say("é".repeat(600_000), "Long");
+  const [long] = await said(ana);
+  assert.ok(long.endsWith("é[…]") && long.length > 500_000);
+  assert.deepEqual(texts(await ana.memories({ role: "assistant" })), ["A dot", "Pardon?", "Long"]);
+});
+
+test("a wrong argument is refused before any run", async (t) => {
+  const store = await open(t);
+  for (const make of [memoryMiddleware, memoryTools]) {
+    assert.throws(() => make(store), { code: "invalid", message: /store\.user/ });
+    assert.throws(() => make(store.user("ana"), { sessionId: "s" }), { message: /sessionId/ });
+    assert.throws(() => make(store.user("ana"), { budget: "9" }), { message: /budget/ });
+  }
+});
 
 test("no user sees or erases another's memory", async (t) => {
   const store = await open(t);

@@ -222,7 +222,7 @@ class User(Facts, History, Notes, Rules, Reminders, Projects):
 
     def erased_keys(self, keys: Iterable[str]) -> list[str]:
         """Those of these keys whose memory was erased, and that none has now. Ask this before
-        storing a whole conversation again."""
+        storing a whole conversation again. An erasure keeps nothing of a key from `#text:` on."""
         return self._native.erased_keys(keys=keys)
 
     def erasure_count(self) -> int:

@@ -30,7 +30,7 @@ from autogen_core.models import (
 from autogen_core.tools import FunctionTool
 
 from ._adapting import AnyStore, all_memories, opened
-from ._conversation import ERASED, Conversation, Turn, placed_id
+from ._conversation import ERASED, Conversation, Turn
 from ._errors import InvalidError
 from ._threads import in_thread
 from ._tools import memory_tools
@@ -166,24 +166,23 @@ class Memory(memory.Memory):
     def _turns(self, messages: Sequence[LLMMessage]) -> list[Turn]:
         return [turn for pair in enumerate(messages) for turn in self._parts(*pair)]
 
-    def _parts(self, place: int, message: LLMMessage) -> Iterator[Turn]:
-        def key(text: str) -> str:
-            return self._conversation.key(placed_id(place, text))
+    def _parts(self, place: int, message: LLMMessage) -> list[Turn]:
+        return [self._conversation.placed(place, it) for it in self._unkeyed(message)]
 
+    def _unkeyed(self, message: LLMMessage) -> Iterator[Turn]:
         if isinstance(message, FunctionExecutionResultMessage):
             for it in message.content:
-                yield Turn(key(it.call_id), "tool", it.content, answers=it.call_id, tool=it.name)
+                yield Turn("", "tool", it.content, answers=it.call_id, tool=it.name)
         elif isinstance(message, UserMessage):
             given = [message.content] if isinstance(message.content, str) else message.content
             text = "\n".join(it for it in given if isinstance(it, str))
             agent = None if message.source in self._people else message.source
-            yield Turn(key(text), "user", text, speaker=agent, by_agent=agent is not None)
+            yield Turn("", "user", text, speaker=agent, by_agent=agent is not None)
         elif isinstance(message, AssistantMessage) and isinstance(message.content, str):
-            yield Turn(key(message.content), "assistant", message.content, speaker=message.source)
+            yield Turn("", "assistant", message.content, speaker=message.source)
         elif isinstance(message, AssistantMessage):
             calls = [vars(it) for it in message.content]
-            ids = " ".join(it["id"] for it in calls)
-            yield Turn(key(ids), "assistant", speaker=message.source, calls=calls)
+            yield Turn("", "assistant", speaker=message.source, calls=calls)
 
 
 def _said(state: Any) -> list[LLMMessage]:

@@ -97,7 +97,7 @@ class Session:
 
     def _items(self, limit: int | None) -> list[Any]:
         notes = itertools.islice(self._newest_first(), None if limit is None else max(limit, 0))
-        items = [note.content for note in notes][::-1]
+        items = [_parsable(note.content) for note in notes][::-1]
         # The API refuses what an erasure can leave: a result with no call, and reasoning that leads
         # to nothing. The SDK drops a call with no result, and with a limit, such results too.
         called = {it.get("call_id") for it in items if not _is_result(it)}
@@ -173,6 +173,16 @@ class Session:
 
 def _number(note: Note) -> int:
     return int(note.name.rpartition("/")[2])
+
+
+def _parsable(item: dict[str, Any]) -> dict[str, Any]:
+    """Some providers parse a call's arguments, and a mask in place of a number is no JSON."""
+    if item.get("type") == "function_call" and "[secret]" in item["arguments"]:
+        try:
+            json.loads(item["arguments"])
+        except ValueError:
+            return {**item, "arguments": "{}"}
+    return item
 
 
 def _is_result(item: Mapping[str, Any]) -> bool:

@@ -175,6 +175,48 @@ class Conversations(Tools):
         assert not any_file_contains(folder, "quokka")
         assert texts(ana.episodes(role="user")) == ["I like rowing", "And now?", "And then?"]
 
+    async def test_nothing_that_an_erasure_leaves_confirms_a_guess(self, talk, store, ana):
+        """Someone with the store can have the adapter make the key of each guess."""
+        keys = []
+        for user, text in [
+            ("ana", "I have scrofula"),
+            ("bo", "I have gout"),
+            ("cy", "I have gout"),
+        ]:
+            await talk(user, "monday")(text)
+            keys.append(store.user(user).episodes(role="user")[0].key)
+        right, wrong, again = keys
+
+        ana.forget(matching="scrofula")
+
+        is_random = wrong != again
+        assert ana.erased_keys([right, wrong]) == ([right] if is_random else [right, wrong])
+
+    async def test_a_new_message_in_an_erased_ones_place_is_kept_and_sent(self, talk, ana):
+        for pet in ("quokka", "numbat"):
+            say = talk("ana", "monday")
+            await say(f"I keep a {pet}", f"A fine {pet}")
+            sent = await say(f"The {pet} is old", f"Poor {pet}")
+            assert f"A fine {pet}" in sent and "[erased]" not in sent
+            assert len(ana.episodes()) == 4
+            ana.forget(session="monday")
+
+    async def test_a_new_question_is_kept_though_another_had_the_same_reply(self, talk, ana):
+        await talk("ana", "monday")("I keep a quokka")
+        ana.forget(matching="quokka")
+        for text in ("I like rowing", "I like sailing"):
+            await talk("ana", "monday")(text)
+        assert texts(ana.episodes(role="user")) == ["I like rowing", "I like sailing"]
+
+    async def test_an_empty_or_a_huge_message_does_not_stop_the_conversation(self, talk, ana):
+        say = talk("ana", "monday")
+        await say(" ", "Pardon?")
+        await say("é" * 600_000, "Long")
+        await say("Go on", "Noted")
+        long, _ = texts(ana.episodes(role="user"))
+        assert long.endswith("é[…]") and len(long) > 500_000
+        assert texts(ana.episodes(role="assistant")) == ["Pardon?", "Long", "Noted"]
+
     async def test_what_was_recalled_goes_with_its_memory(self, talk, ana, folder):
         said = ana.remember("My pet is a quokka", session="sunday")
         say = talk("ana", "monday")

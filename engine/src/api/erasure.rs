@@ -19,6 +19,9 @@ impl User {
 
     /// Those of these keys whose memory was erased, and that none has now. An adapter that is
     /// handed a whole conversation again asks this, so as not to bring back what was erased.
+    ///
+    /// An erasure keeps nothing of a key from `#text:` on, so a hash of the text can go there. Keys
+    /// that differ only after that mark count as one here.
     pub fn erased_keys(
         &self,
         keys: impl IntoIterator<Item = impl Into<String>>,

@@ -30,9 +30,12 @@ impl<'a> Source<'a> {
             .or(at.map(|at| Self::Time(Kind::Episode, session, at, Some(role))))
     }
 
-    /// The part of a key that is not made from the text, if there is one. Our importers and
-    /// adapters put a hash of the text in some keys, and stores hold those.
+    /// The part of a key that is not made from the text, if there is one. Release 0.1.0 put a hash
+    /// of the text in some keys with no mark, and stores hold those.
     fn of_key(key: &'a str, text: &str) -> Option<Self> {
+        if let Some((place, _)) = key.split_once(TEXT_MARK) {
+            return (!place.is_empty()).then_some(Self::Id(place));
+        }
         let (start, last) = key.rsplit_once(':').unwrap_or(("", key));
         // The mem0 adapter numbers a text's copies, after a slash.
         let last = last.split('/').next().unwrap_or(last);
@@ -62,6 +65,9 @@ impl<'a> Source<'a> {
         self.fingerprint(reader).is_some_and(|it| reader.view.table::<ErasureTable>().contains(&it))
     }
 }
+
+/// What follows this in a key is made from the text.
+const TEXT_MARK: &str = "#text:";
 
 /// A shorter text, such as "ok", may be in a key by chance.
 const SHORTEST_TEXT_IN_KEY: usize = 6;

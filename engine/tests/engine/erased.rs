@@ -60,6 +60,21 @@ fn nothing_confirms_a_guess_at_an_erased_text() {
 }
 
 #[test]
+fn a_right_guess_after_a_keys_mark_fares_as_a_wrong_one() {
+    let world = World::new();
+    let ana = world.user("ana");
+    for key in ["chat:1#text:right", "#text:right"] {
+        ana.forget(ana.remember(Episode::user("walnuts").key(key)).unwrap()).unwrap();
+    }
+    ana.remember(Episode::user("tea").key("chat:1#text:later")).unwrap();
+
+    let guesses = ["chat:1#text:right", "chat:1#text:wrong"];
+    assert_eq!(ana.erased_keys(guesses).unwrap(), guesses);
+    let others = ["chat:1#text:later", "chat:2#text:right", "#text:right"];
+    assert!(ana.erased_keys(others).unwrap().is_empty());
+}
+
+#[test]
 fn an_earlier_export_brings_back_neither_the_erased_nor_what_came_of_it() {
     let (home, copy) = (World::new(), World::new());
     let ana = home.user("ana");

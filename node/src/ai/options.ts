@@ -1,4 +1,6 @@
-import { type Memory, MnemologError, type User } from "..";
+import { type Memory, MnemologError, User } from "..";
+import { objectReader } from "../arguments";
+import { expected, named } from "../errors";
 
 /** Give the middleware and the tools the same options. */
 export interface MemoryOptions {
@@ -10,6 +12,21 @@ export interface MemoryOptions {
   shared?: string | readonly string[];
   /** The most tokens of memory to add to a prompt. By default 2,000. */
   budget?: number;
+}
+
+const readOptions = objectReader({
+  properties: {
+    session: { type: "string" },
+    scope: { type: "string" },
+    shared: { items: { type: "string" } },
+    budget: { type: "integer" },
+  },
+});
+
+/** A mistake would otherwise show only in a run, and a misspelt option not at all. */
+export function checkArguments(user: unknown, options: unknown): void {
+  if (!(user instanceof User)) throw expected("a handle from store.user(id)", user);
+  named("the options", () => readOptions(options, []));
 }
 
 /** The name that the adapter's writes are recorded under. */

@@ -4,7 +4,7 @@ import { jsonSchema, type Tool } from "ai";
 
 import type { User } from "..";
 import { Actions, type ToolResult } from "./actions";
-import { isRefusal, type MemoryOptions } from "./options";
+import { checkArguments, isRefusal, type MemoryOptions } from "./options";
 import { lastExchange, type Turn, turnsOf } from "./turns";
 
 export type MemoryTools = {
@@ -18,6 +18,7 @@ type Field = { type: "string" | "array"; items?: { type: "string" }; description
 
 /** For the `tools` of an agent, `generateText` or `streamText`. */
 export function memoryTools(user: User, options: MemoryOptions = {}): MemoryTools {
+  checkArguments(user, options);
   const actions = new Actions(user, options);
   const string = (description: string): Field => ({ type: "string", description });
 

@@ -12,7 +12,7 @@ from anthropic.lib.tools import BetaAsyncBuiltinFunctionTool, BetaFunctionToolRe
 from anthropic.types.beta import BetaMemoryTool20250818Param
 
 from .._adapting import AnyStore, opened
-from .._conversation import ERASED, MEMORY_TOOLS, Conversation, Turn, placed_id
+from .._conversation import ERASED, MEMORY_TOOLS, Conversation, Turn
 from .._threads import in_thread
 from .._tools import memory_tools
 from ._files import MemoryTool
@@ -87,28 +87,10 @@ class Memory:
         """Each turn, with its message, and its block if it is a tool's result."""
         tools: dict[str, str] = {}
         return [
-            (message, *part)
+            (message, result, self._conversation.placed(place, turn))
             for place, message in enumerate(messages)
-            for part in self._turns(place, message, tools)
+            for result, turn in _turns(message, tools)
         ]
-
-    def _turns(
-        self, place: int, message: _Message, tools: dict[str, str]
-    ) -> Iterator[tuple[_Message | None, Turn]]:
-        blocks, key = message["content"], self._conversation.key
-        results = [it for it in blocks if it["type"] == "tool_result"]
-        for it in results:
-            id, text = it["tool_use_id"], _text(_blocks(it.get("content") or ""))
-            yield it, Turn(key(f"{place}:{id}"), "tool", text, answers=id, tool=tools.get(id))
-        calls = [
-            {"id": it["id"], "name": it["name"], "arguments": it["input"]}
-            for it in blocks
-            if it["type"] == "tool_use"
-        ]
-        tools.update((it["id"], it["name"]) for it in calls)
-        if (text := _text(blocks)) or not results:
-            id = placed_id(place, " ".join([text, *(it["id"] for it in calls)]))
-            yield None, Turn(key(id), message["role"], text, calls=calls)
 
 
 class _AsyncMemoryTool(BetaAsyncBuiltinFunctionTool):
@@ -130,10 +112,29 @@ def _awaited(tool: Any) -> Any:
     return call
 
 
+def _turns(message: _Message, tools: dict[str, str]) -> Iterator[tuple[_Message | None, Turn]]:
+    """They have no keys yet. `tools` gathers the name of each call, by its id."""
+    blocks = message["content"]
+    results = [it for it in blocks if it["type"] == "tool_result"]
+    for it in results:
+        id, text = it["tool_use_id"], _text(_blocks(it.get("content") or ""))
+        yield it, Turn("", "tool", text, answers=id, tool=tools.get(id))
+    calls = [
+        {"id": it["id"], "name": it["name"], "arguments": it["input"]}
+        for it in blocks
+        if it["type"] == "tool_use"
+    ]
+    tools.update((it["id"], it["name"]) for it in calls)
+    if (text := _text(blocks)) or not results:
+        yield None, Turn("", message["role"], text, calls=calls)
+
+
 def _plain(message: Any) -> _Message:
     """A copy of a message or a reply, whose content is a list of dicts."""
-    if isinstance(message, dict):
+    if isinstance(message, dict) and {"role", "content"} <= message.keys():
         return {**message, "content": _blocks(message["content"])}
+    if not (hasattr(message, "role") and hasattr(message, "content")):
+        raise TypeError("messages: expected a list of messages, each with a role and a content")
     return {"role": message.role, "content": _blocks(message.content)}
 
 

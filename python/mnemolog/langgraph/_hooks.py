@@ -18,7 +18,7 @@ from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.config import get_config
 
 from .._adapting import AnyStore, opened
-from .._conversation import MEMORY_TOOLS, Conversation, Turn, exchange_start, placed_id
+from .._conversation import MEMORY_TOOLS, Conversation, Turn, digest, exchange_start
 from .._errors import InvalidError
 from .._tools import memory_tools
 from ._forgetting import message_key, without_orphans
@@ -144,15 +144,15 @@ def _turns(conversation: Conversation, messages: list[BaseMessage]) -> list[Turn
 
 def _turn(thread: str, place: int, message: BaseMessage) -> Turn:
     """Without `add_messages`, a message may have no id. It is then known by its place, which the
-    next conversation uses again."""
+    next conversation uses again. The engine knows this form of key, which stores already hold."""
     text = str(message.text)
-    key = message_key(thread, message.id or placed_id(place, text))
-    turn = Turn(key, "system", text, may_recur=not message.id)
+    key = message_key(thread, message.id or f"{place}:{digest(text)}")
+    turn = Turn(key, "system", text, is_placed=not message.id)
     if isinstance(message, ToolMessage):
         return replace(turn, role="tool", answers=message.tool_call_id, tool=message.name)
     if isinstance(message, AIMessage):
         calls = [
-            {"id": call["id"] or call["name"], "name": call["name"], "arguments": call["args"]}
+            {"id": call["id"], "name": call["name"], "arguments": call["args"]}
             for call in message.tool_calls
         ]
         return replace(turn, role="assistant", speaker=message.name or None, calls=calls)

@@ -79,6 +79,14 @@ class TestAsyncRunner(TestRunner):
             messages += filter(None, [reply, await runner.generate_tool_call_response()])
 
 
+def test_a_wrong_argument_is_named(store):
+    with pytest.raises(TypeError, match="session: expected a str"):
+        Memory(store, user="ana", session=7)
+    for messages in ("Hello", {"role": "user", "content": "Hello"}, [{"role": "user"}]):
+        with pytest.raises(TypeError, match="a list of messages"):
+            Memory(store, user="ana").inject(messages)
+
+
 @pytest.fixture
 def files(store):
     tool = MemoryTool(store, user="ana")

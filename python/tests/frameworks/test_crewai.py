@@ -1,5 +1,7 @@
 import asyncio
+import contextlib
 import json
+import sqlite3
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +13,8 @@ from crewai.memory.storage.backend import StorageBackend
 from crewai.memory.types import MemoryRecord
 
 from mnemolog.crewai import Storage
+
+CREWS_LOG = "latest_kickoff_task_outputs.db"
 
 
 @pytest.fixture(autouse=True)
@@ -120,6 +124,23 @@ def test_it_searches_by_the_vectors_of_another_embedder(store):
     assert memory.recall("animal", depth="shallow")[0].record.id == pet.id
     ((found, score),) = storage.search([1.0, 0.1], min_score=0.9)
     assert found.categories == ["pet"] and score == pytest.approx(1, abs=0.02)
+
+
+def test_a_crews_own_log_outlives_an_erasure_as_the_manual_says(store, ana, tmp_path):
+    script = Script()
+    script.steps = ["Noted"]
+    ana.set_rule("pet", "Ask after the quokka")
+    llm = Model(model="scripted", script=script)
+    agent = Agent(role="Helper", goal="Help", backstory="{known}", llm=llm)
+    task = Task(description="Hello", expected_output="A reply", agent=agent)
+    crew = Crew(agents=[agent], tasks=[task])
+    crew.kickoff({"known": Storage(store, user="ana").context()})
+    ana.forget(all=True)
+
+    with contextlib.closing(sqlite3.connect(tmp_path / "crewai" / CREWS_LOG)) as log:
+        assert "quokka" in "".join(log.iterdump())
+        crew.reset_memories("kickoff_outputs")
+        assert "quokka" not in "".join(log.iterdump())
 
 
 async def test_the_manuals_example(store, ana):

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 from adapter_contract import Conversations, Script, run_example, weather
 from agents import Agent, RunConfig, Runner, RunState, SessionSettings, function_tool
@@ -75,6 +76,15 @@ async def test_reasoning_is_not_sent_without_the_reply_that_was_erased(store, an
     await session.add_items([said("Hi"), reasoning, {"role": "assistant", "content": "A quokka"}])
     ana.forget(matching="quokka")
     assert await session.get_items() == [said("Hi")]
+
+
+async def test_masked_arguments_are_still_json(store):
+    session = Session(store, user="ana", session_id="s")
+    call = {"type": "function_call", "call_id": "c", "name": "pay"}
+    given = ['{"password": "fernGate81"}', '{"card": 4111111111111111}']
+    await session.add_items([{**call, "arguments": it} for it in given])
+    shown = [json.loads(it["arguments"]) for it in await session.get_items()]
+    assert shown == [{"password": "[secret]"}, {}]
 
 
 async def test_writers_of_one_session_lose_nothing(store):
