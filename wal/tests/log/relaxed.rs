@@ -99,9 +99,16 @@ fn texts_left(fs: &Arc<SimFs>, id: PartitionId) -> Vec<String> {
     texts
 }
 
-/// Crashes the script at each of its calls, and then kills the process or cuts the power.
 fn crash_everywhere(script: &[Step]) {
-    let ((disk, id), mut losses) = (disk(), 0);
+    let (disk, id) = disk();
+    crash_on(&disk, id, script);
+    disk.follow_windows_rules();
+    crash_on(&disk, id, script);
+}
+
+/// Crashes the script at each of its calls, and then kills the process or cuts the power.
+fn crash_on(disk: &SimFs, id: PartitionId, script: &[Step]) {
+    let mut losses = 0;
     for call in 0.. {
         let fs = disk.snapshot(call);
         let (store, mut told) = (open(&fs, 1), Told::default());
@@ -288,6 +295,9 @@ fn what_a_read_only_open_has_recovered_is_durable() {
     for seed in 0..12 {
         let (disk, id) = disk();
         let fs = disk.snapshot(seed);
+        if seed % 2 == 1 {
+            fs.follow_windows_rules();
+        }
         let tip = say_relaxed(&open(&fs, 1), id, "quick").unwrap();
         let files = fs.files();
         assert_eq!(flush(&open_with(&fs, 2, true), id).unwrap(), tip);
