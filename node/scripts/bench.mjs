@@ -24,8 +24,8 @@ const { values: options } = parseArgs({
   options: {
     probe: option(fileURLToPath(new URL("../../target/release/probe", import.meta.url))),
     memories: option("10000"),
-    rounds: option("5"),
-    seconds: option("2"),
+    rounds: option("15"),
+    seconds: option("1"),
   },
 });
 const [memories, rounds, seconds] = [options.memories, options.rounds, options.seconds].map(Number);
@@ -40,6 +40,12 @@ const embedded = (words) => ({
   vector: many(DIMENSIONS, () => Math.round(random() * 2000 - 1000) / 1000),
 });
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+function summary(numbers, digits) {
+  const figures = [median(numbers), Math.min(...numbers), Math.max(...numbers)];
+  const [middle, least, most] = figures.map((it) => it.toFixed(digits));
+  return `${middle} (${least} to ${most})`;
+}
 
 const folder = mkdtempSync(join(tmpdir(), "mnemolog-bench-"));
 try {
@@ -77,11 +83,11 @@ try {
     node.push(1000 / (await recallsPerSecond()));
   }
   await store.close();
-  const ratio = median(node) / median(rust);
-  console.log(
-    `A recall among ${memories}: Node ${median(node).toFixed(3)} ms, Rust ${median(rust).toFixed(3)} ms,`,
-    `ratio ${ratio.toFixed(2)} (target: at most ${TARGET_RATIO})`,
-  );
+  const ratios = node.map((it, round) => it / rust[round]);
+  console.log(`A recall among ${memories}: the median of ${rounds} rounds, and their range`);
+  console.log(`Node   ${summary(node, 3)} ms`);
+  console.log(`Rust   ${summary(rust, 3)} ms`);
+  console.log(`Ratio  ${summary(ratios, 2)}; the target is at most ${TARGET_RATIO}`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

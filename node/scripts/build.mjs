@@ -1,11 +1,11 @@
 /**
  * Builds the package: the native library in the release profile, and then the TypeScript.
  *
- * `MNEMOLOG_NODE_LIBRARY` names a library that is already built, to pack in its place.
+ * `MNEMOLOG_NODE_LIBRARY` names a library that is already built for this platform, to pack in its place.
  */
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -36,10 +36,11 @@ function buildLibrary() {
 
 const given = process.env.MNEMOLOG_NODE_LIBRARY;
 const library = given ? resolve(given) : buildLibrary();
-// The tests leave a link here, which a copy would write through.
-rmSync(join(root, "mnemolog.node"), { force: true });
-copyFileSync(library, join(root, "mnemolog.node"));
-for (const name of ["LICENSE-APACHE", "LICENSE-MIT"])
+// These are from an earlier build, or are the tests' link, which a copy would write through.
+for (const name of readdirSync(root).filter((it) => /^LICENSE-|\.node$/.test(it)))
+  rmSync(join(root, name));
+copyFileSync(library, join(root, `mnemolog.${process.platform}-${process.arch}.node`));
+for (const name of readdirSync(join(root, "..")).filter((it) => it.startsWith("LICENSE-")))
   copyFileSync(join(root, "..", name), join(root, name));
 rmSync(join(root, "dist"), { force: true, recursive: true });
 run(process.execPath, createRequire(import.meta.url).resolve("typescript/bin/tsc"), "--noCheck");

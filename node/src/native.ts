@@ -1,5 +1,6 @@
 /** Loads the native library, whose source is in `native/`. */
 
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 
 export interface Attached {
@@ -21,8 +22,25 @@ interface Native {
   callSchemas(name: string): string;
 }
 
-// `require` would follow the link that the tests make to cargo's file, and take that for a script.
-const library = { exports: {} };
-process.dlopen(library, join(__dirname, "..", "mnemolog.node"));
+const ADVICE = "To build one, run `npm ci && npm pack` in the node folder of mnemolog's source.";
 
-export const native = library.exports as Native;
+function load(): Native {
+  const folder = join(__dirname, "..");
+  const platform = `${process.platform}-${process.arch}`;
+  const library = { exports: {} };
+  try {
+    // `require` would follow the link that the tests make to cargo's file, and take it for a script.
+    process.dlopen(library, join(folder, `mnemolog.${platform}.node`));
+  } catch (cause) {
+    const held = readdirSync(folder).flatMap((it) => /^mnemolog\.(.+)\.node$/.exec(it)?.[1] ?? []);
+    const hint =
+      process.platform === "linux" ? " Those for Linux need glibc, which Alpine lacks." : "";
+    const fault = held.includes(platform)
+      ? `mnemolog's library for ${platform} cannot be loaded.${hint}`
+      : `mnemolog has no library for ${platform}. This copy has: ${held.join(", ") || "none"}.`;
+    throw new Error(`${fault} ${ADVICE}`, { cause });
+  }
+  return library.exports as Native;
+}
+
+export const native = load();

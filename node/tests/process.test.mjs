@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -34,6 +35,18 @@ test("`require` and `import` give the same classes", async () => {
     const require = createRequire(process.cwd() + "/");
     console.log(require("mnemolog").Store === Store, require("mnemolog/ai").memoryTools === memoryTools);`;
   assert.equal(await runModule(source), "true true");
+});
+
+test("a library that is missing, or cannot be loaded, is named with what to do", async () => {
+  const copy = newPath();
+  cpSync(join(PACKAGE, "dist"), join(copy, "dist"), { recursive: true });
+  const load = () => run(process.execPath, [join(copy, "dist/index.js")]);
+  const platform = `${process.platform}-${process.arch}`;
+
+  writeFileSync(join(copy, "mnemolog.aix-ppc64.node"), "");
+  await assert.rejects(load(), RegExp(`no library for ${platform}. .*: aix-ppc64. To build one`));
+  writeFileSync(join(copy, `mnemolog.${platform}.node`), "");
+  await assert.rejects(load(), RegExp(`for ${platform} cannot be loaded.*ERR_DLOPEN_FAILED`, "s"));
 });
 
 test("a process waits for a call, and not for an open store or its hung model", async (t) => {
