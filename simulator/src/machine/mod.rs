@@ -113,7 +113,7 @@ impl Machine {
 
     /// Syncs every log, as the threads that flush them would have.
     pub fn flush_logs(&self) -> wal::Result<()> {
-        let (fs, clock) = (self.disk.process(), Arc::clone(&self.clock));
+        let (fs, clock) = (self.disk.process().for_store(), Arc::clone(&self.clock));
         let options = Options { fs, clock, create: false, ..Options::default() };
         let backend = match wal::open(&self.root, options) {
             Err(wal::Error::Gone) => return Ok(()),
