@@ -43,7 +43,9 @@ pub fn repository_name(folder: &Path) -> Option<String> {
 
 /// Whether a scope is spelled as a remote's address is.
 pub fn is_address(scope: &str) -> bool {
-    scope.split_once('/').is_some_and(|(host, _)| host.contains('.') && !host.starts_with('.'))
+    // A Windows path may have both kinds of slash.
+    let is_host = |it: &str| it.contains('.') && !it.starts_with('.') && !it.contains('\\');
+    scope.split_once('/').is_some_and(|(host, _)| is_host(host))
 }
 
 /// The scopes that a folder's repository had before it was moved.

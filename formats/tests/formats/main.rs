@@ -10,7 +10,7 @@ mod lines;
 mod markdown;
 mod mem0;
 mod products;
-mod projects;
+mod repositories;
 mod saved;
 mod transcripts;
 
@@ -77,4 +77,9 @@ fn read_path(path: &std::path::Path) -> Imported {
 
 fn refusal(name: &str, bytes: impl Into<Vec<u8>>) -> String {
     read_with(&Input::bytes(name, bytes), &Options::default()).err().expect("it was accepted")
+}
+
+/// A path with its links followed, and without the prefix that Windows then gives it.
+fn real_path(path: &std::path::Path) -> std::path::PathBuf {
+    path.canonicalize().unwrap().to_str().unwrap().trim_start_matches(r"\\?\").into()
 }

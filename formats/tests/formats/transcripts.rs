@@ -205,7 +205,7 @@ fn a_long_line_of_another_format_is_not_taken_for_a_transcript() {
 #[test]
 fn each_transcript_goes_to_the_project_that_it_started_in() {
     let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().canonicalize().unwrap();
+    let root = crate::real_path(folder.path());
     for name in ["my.shop", "blog"] {
         write(&root.join(name).join(".git/HEAD"), "");
         write(

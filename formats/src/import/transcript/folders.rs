@@ -89,7 +89,10 @@ pub(super) fn cursor_project(file: &Path) -> Option<String> {
     let path = absolute(file).ok()?;
     let transcripts = path.ancestors().find(|it| it.ends_with("agent-transcripts"))?;
     let name = transcripts.parent()?.file_name()?.to_string_lossy();
-    let found = find_folder(path.ancestors().last()?, &words(&name));
+    let found = match &words(&name)[..] {
+        [drive, rest @ ..] if cfg!(windows) => find_folder(Path::new(&format!("{drive}:/")), rest),
+        words => find_folder(Path::new("/"), words),
+    };
     Some(found.map_or_else(|| name.to_string(), |folder| project::of_folder(&folder)))
 }
 

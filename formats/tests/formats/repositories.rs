@@ -15,7 +15,7 @@ impl Disk {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
+        crate::real_path(self.0.path()).join(name)
     }
 
     fn git(&self, folder: &str, args: &[&str]) {
