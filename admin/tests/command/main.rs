@@ -21,7 +21,6 @@ mod receipts;
 #[rustfmt::skip]
 mod released_api;
 mod secrets;
-#[cfg(unix)]
 mod setup;
 mod shell;
 mod transfer;

@@ -1,8 +1,6 @@
 //! `setup` and `doctor`, with a temporary home folder.
 
 use std::fs;
-use std::io::Write;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -67,8 +65,11 @@ impl Home {
     fn installed_in(folder: &str) -> Self {
         let home = Self::new();
         fs::create_dir(home.shell.path(folder)).unwrap();
-        let program = home.shell.path(folder).join("mnemolog");
-        symlink(BINARY, &program).unwrap();
+        let program = home.shell.path(folder).join(Path::new(BINARY).file_name().unwrap());
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(BINARY, &program).unwrap();
+        #[cfg(windows)]
+        fs::copy(BINARY, &program).unwrap();
         Self { program, ..home }
     }
 
@@ -94,7 +95,8 @@ impl Home {
         for moved in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"] {
             command.env_remove(moved);
         }
-        command.env("HOME", self.shell.path("home")).current_dir(self.shell.path("work"));
+        let home = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+        command.env(home, self.shell.path("home")).current_dir(self.shell.path("work"));
         command
     }
 
@@ -136,6 +138,11 @@ impl Home {
     }
 }
 
+/// A path as settings spell it on every system.
+fn spelled(path: impl AsRef<Path>) -> String {
+    path.as_ref().to_str().unwrap().replace('\\', "/")
+}
+
 #[test]
 fn each_client_is_set_up_once_and_undone_without_a_trace() {
     for (client, servers, hooks) in CLIENTS {
@@ -146,8 +153,12 @@ fn each_client_is_set_up_once_and_undone_without_a_trace() {
 
         home.ok(&format!("setup {client}"));
         let first = home.files();
-        assert!(home.read(servers).contains(BINARY) && home.read(servers).contains("--here"));
-        assert!(home.json(hooks).to_string().contains(&format!("hook {client} --store /")));
+        assert!(
+            home.read(servers).contains(&spelled(BINARY)) && home.read(servers).contains("--here")
+        );
+        let hooks = home.json(hooks).to_string();
+        assert!(hooks.contains(&format!("hook {client} --store ")));
+        assert!(hooks.contains(&spelled(home.shell.path("store"))));
         assert!(home.ok(&format!("setup {client}")).starts_with("Already has"));
         home.ok(&format!("setup {client} --remove --dry-run"));
         assert_eq!(home.files(), first);
@@ -216,7 +227,8 @@ fn what_the_user_added_to_our_entry_stays_until_it_is_removed() {
     home.ok("setup codex");
 
     let config = home.read(".codex/config.toml");
-    assert!(config.contains(&format!("command = \"{BINARY}\" # old\n")), "{config}");
+    let program = spelled(std::path::absolute(BINARY).unwrap());
+    assert!(config.contains(&format!("command = \"{program}\" # old\n")), "{config}");
     assert!(config.contains("\"--trust\", \"agent\"]\ntool_timeout_sec = 9"), "{config}");
     home.ok("setup codex --remove");
     assert_eq!(home.read(".codex/config.toml"), theirs);
@@ -244,7 +256,7 @@ fn a_file_that_cannot_be_parsed_is_refused_and_nothing_changes() {
             let before = home.files();
             for flag in ["", " --remove"] {
                 let ran = home.run(&format!("setup {client}{flag}"));
-                assert!(ran.status == 2 && ran.err.contains(name), "{ran:?}");
+                assert!(ran.status == 2 && spelled(&ran.err).contains(name), "{ran:?}");
                 assert!(!ran.err.contains("hunter2") && home.files() == before, "{ran:?}");
             }
         }
@@ -258,7 +270,9 @@ fn a_file_that_cannot_be_parsed_is_refused_and_nothing_changes() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_and_permissions_are_kept_and_a_locked_file_is_left_alone() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
     let home = Home::new();
     let mode = |name, mode| fs::set_permissions(home.path(name), PermissionsExt::from_mode(mode));
     home.write("dotfiles/mcp.json", "");
@@ -285,7 +299,9 @@ fn links_and_permissions_are_kept_and_a_locked_file_is_left_alone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_hook_runs_as_written_from_odd_paths_and_with_none_of_the_shells_variables() {
+    use std::io::Write;
     let home = Home::installed_in("Ana's $HOME \"tools\"");
     home.write(".claude/projects/-shop/one.jsonl", "");
     let mut setup = home.command(&home.program);
@@ -327,9 +343,7 @@ fn project_settings_and_a_moved_folder_leave_home_alone() {
 
     let names = |folder| -> Vec<String> {
         let files = home.shell.files(folder).into_iter().map(|file| file.0);
-        files
-            .map(|it| it.strip_prefix(home.shell.path(folder)).unwrap().display().to_string())
-            .collect()
+        files.map(|it| spelled(it.strip_prefix(home.shell.path(folder)).unwrap())).collect()
     };
     assert_eq!(home.files(), []);
     assert_eq!(names("moved"), [".claude.json", "config.toml", "hooks.json", "settings.json"]);

@@ -1,6 +1,6 @@
 //! Real child processes. A child runs the same test as its parent, and `role` tells them apart.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::{env, thread};
 
 const ROLE: &str = "MNEMOLOG_TEST_ROLE";
@@ -23,6 +23,7 @@ fn run_this_test(command: &mut Command, role: &str) {
 }
 
 /// Runs the body of the calling test in a process with this `ulimit`, such as `-n 256`.
+#[cfg(unix)]
 pub fn with_ulimit(limit: &str, body: impl FnOnce()) {
     if role().is_some() {
         return body();
@@ -30,7 +31,7 @@ pub fn with_ulimit(limit: &str, body: impl FnOnce()) {
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("ulimit {limit} && exec \"$0\" \"$@\"")]);
     run_this_test(shell.arg(env::current_exe().unwrap()), "confined");
-    let output = shell.stderr(Stdio::inherit()).output().unwrap();
+    let output = shell.stderr(std::process::Stdio::inherit()).output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(
         output.status.success() && printed.contains("1 passed"),

@@ -2,14 +2,12 @@
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 #![allow(clippy::disallowed_methods, reason = "they look at the store's real files from outside")]
 
-#[cfg(unix)]
 mod child;
 mod crashes;
 mod folder;
 mod isolation;
 #[cfg(unix)]
 mod limits;
-#[cfg(unix)]
 mod processes;
 mod races;
 mod seeds;

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -16,7 +15,7 @@ use crate::folder::{all_of, assert_gone, eventually, small_segments};
 
 const WRITERS: usize = 8;
 const KILLS: usize = 200;
-const SIGKILL: i32 = 9;
+const KILLED: &str = if cfg!(windows) { "exit code: 1" } else { "signal: 9 (SIGKILL)" };
 
 /// One of the writers, across its restarts.
 struct Writer {
@@ -47,7 +46,7 @@ impl Writer {
     fn kill(&mut self) {
         self.process.0.kill().unwrap();
         let status = self.process.0.wait().unwrap();
-        assert_eq!(status.signal(), Some(SIGKILL), "writer {} saw an error", self.number);
+        assert_eq!(status.to_string(), KILLED, "writer {} saw an error", self.number);
     }
 
     /// Whether it has the job queue open, which only the holder of the compactor lock does.
@@ -78,7 +77,7 @@ fn be_a_writer(role: &str) {
         // The only expected warning is that a killed process's last write was cut.
         if !warning.contains("unfinished commit") && !warning.contains("half-made") {
             eprintln!("{warning}");
-            std::process::exit(1);
+            std::process::exit(2);
         }
     });
     let store = options.open(Path::new(folder).join("store")).unwrap();

@@ -19,16 +19,9 @@ pub(crate) fn system_fs() -> Arc<dyn Fs> {
 
 struct OsFs;
 
-fn open(path: &Path, access: Access) -> io::Result<fs::File> {
-    match access {
-        Access::Create => system::open_or_create(path),
-        _ => fs::OpenOptions::new().read(true).write(access == Access::Write).open(path),
-    }
-}
-
 impl Fs for OsFs {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
-        Ok(Box::new(OsFile(open(path, access)?)))
+        Ok(Box::new(OsFile(system::open(path, access)?)))
     }
 
     fn size(&self, path: &Path) -> io::Result<Option<u64>> {
@@ -60,12 +53,12 @@ impl Fs for OsFs {
     }
 
     fn map(&self, path: &Path) -> io::Result<Bytes> {
-        mapping::map(&open(path, Access::Read)?)
+        mapping::map(&system::open(path, Access::Read)?)
     }
 
     fn lock(&self, path: &Path, access: Access, wait: Duration) -> io::Result<Option<Guard>> {
         // A lock belongs to its descriptor, so a fresh one excludes other threads as well.
-        let file = open(path, access)?;
+        let file = system::open(path, access)?;
         let start = Instant::now();
         let mut pause = FIRST_PAUSE;
         loop {

@@ -5,15 +5,11 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::Path;
 
-fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.read(true).write(true).mode(0o600);
-    options
-}
+use crate::Access;
 
 /// Makes a file that only this user can read. It must not exist.
 pub fn create_private_file(path: &Path) -> io::Result<File> {
-    private().create_new(true).open(path)
+    OpenOptions::new().read(true).write(true).create_new(true).mode(0o600).open(path)
 }
 
 /// Makes a folder that only this user can read. It must not exist.
@@ -21,8 +17,9 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().mode(0o700).create(path)
 }
 
-pub(super) fn open_or_create(path: &Path) -> io::Result<File> {
-    private().create(true).open(path)
+pub(super) fn open(path: &Path, access: Access) -> io::Result<File> {
+    let (writes, creates) = (access != Access::Read, access == Access::Create);
+    OpenOptions::new().read(true).write(writes).create(creates).mode(0o600).open(path)
 }
 
 pub(super) fn sync_dir(path: &Path) -> io::Result<()> {

@@ -26,6 +26,8 @@ use windows_sys::Win32::Storage::FileSystem::{
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
+use crate::Access;
+
 /// Makes a file that only this user and administrators can read. It must not exist.
 pub fn create_private_file(path: &Path) -> io::Result<File> {
     create(path, &private_access_list("")?, |path, security| {
@@ -48,12 +50,17 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     create_dir(path, &private_access_list("OICI")?)
 }
 
-pub(super) fn open_or_create(path: &Path) -> io::Result<File> {
-    let open = || OpenOptions::new().read(true).write(true).open(path);
-    let unless = |kind, error: io::Error| if error.kind() == kind { Ok(()) } else { Err(error) };
-    open()
-        .or_else(|it| unless(ErrorKind::NotFound, it).and_then(|()| create_private_file(path)))
-        .or_else(|it| unless(ErrorKind::AlreadyExists, it).and_then(|()| open()))
+pub(super) fn open(path: &Path, access: Access) -> io::Result<File> {
+    match OpenOptions::new().read(true).write(access != Access::Read).open(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        // Windows does not tell a missing folder from a file in its place.
+        Err(_) if path.parent().is_some_and(Path::is_file) => Err(ErrorKind::NotADirectory.into()),
+        Err(_) if access == Access::Create => match create_private_file(path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => open(path, Access::Write),
+            created => created,
+        },
+        opened => opened,
+    }
 }
 
 /// Flushing a folder stores its entries: see "Server Requests Flushing Cached Data" in MS-FSA.
@@ -199,7 +206,7 @@ mod tests {
         let shared = temporary.path().join("shared");
         create_dir(&shared, "D:P(A;OICI;FA;;;WD)").unwrap();
         File::create(shared.join("ordinary")).unwrap();
-        open_or_create(&shared.join("file")).unwrap();
+        open(&shared.join("file"), Access::Create).unwrap();
         create_private_dir(&shared.join("folder")).unwrap();
 
         assert!(lets_everyone_in(&shared.join("ordinary")));
