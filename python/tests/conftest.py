@@ -1,4 +1,5 @@
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -17,6 +18,8 @@ os.environ["CREWAI_TRACING_ENABLED"] = "false"
 os.environ["CREWAI_TESTING"] = "true"
 
 pytest.register_assert_rewrite("adapter_contract")
+
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a safe fork")
 
 
 @pytest.fixture

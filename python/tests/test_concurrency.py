@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import texts
+from conftest import needs_fork, texts
 
 import mnemolog
 
@@ -20,7 +20,7 @@ def write_some(user, worker):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_fork), "spawn"])
 def test_child_processes_share_the_parents_store(folder, method):
     with mnemolog.Store(folder) as store:
         ana = store.user("ana")
@@ -117,6 +117,7 @@ def test_every_call_has_an_asyncio_form(blocking, awaited):
     assert calls(blocking) == calls(awaited)
 
 
+@needs_fork
 @pytest.mark.parametrize("call", ["ana.context('my cat')", "ana.consolidate()"])
 def test_a_child_forked_during_a_first_call_can_make_that_call(folder: Path, call: str) -> None:
     program = f"""if True:

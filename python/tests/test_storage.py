@@ -3,7 +3,7 @@ import pickle
 import uuid
 
 import pytest
-from conftest import any_file_contains
+from conftest import any_file_contains, needs_fork
 
 import mnemolog
 
@@ -95,6 +95,7 @@ def test_half_a_key_makes_no_store(folder, options):
 
 
 @pytest.mark.skipif("MNEMOLOG_TEST_S3" not in os.environ, reason="needs wal/scripts/with-s3")
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_an_encrypted_store_in_a_bucket_works_in_a_child_of_fork():
     prefix = f"s3://test/python/{uuid.uuid4()}"

@@ -39,12 +39,12 @@ fn child() {
     println!("transformer ready: {}", embedder.is_ready());
     println!("ready after: {}, progress: {:?}", is_ready(), progress.lock().unwrap());
     if task == "fork" {
-        #[cfg(unix)]
+        #[cfg(target_os = "linux")]
         embed_in_a_fork(&embedder);
     }
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn embed_in_a_fork(embedder: &LocalEmbedder) {
     let expected = embedder.embed_query("bees").unwrap();
@@ -294,7 +294,7 @@ fn offline_mode_makes_no_request() {
     assert!(mirror.requests().is_empty());
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn a_child_of_fork_can_embed_and_load_models() {
     minilm_folder();

@@ -23,7 +23,7 @@ fn run_this_test(command: &mut Command, role: &str) {
 }
 
 /// Runs the body of the calling test in a process with this `ulimit`, such as `-n 256`.
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 pub fn with_ulimit(limit: &str, body: impl FnOnce()) {
     if role().is_some() {
         return body();

@@ -6,7 +6,7 @@ mod child;
 mod crashes;
 mod folder;
 mod isolation;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod limits;
 mod processes;
 mod races;

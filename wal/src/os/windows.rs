@@ -104,8 +104,9 @@ fn create<T>(
 ) -> io::Result<T> {
     let path = std::path::absolute(path)?;
     let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::AlreadyExists)?;
-    // A canonical path has the prefix that lifts the limit of 260 characters.
-    let path = wide(folder.canonicalize()?.join(name).as_os_str())?;
+    // A canonical path has the prefix that lifts the limit of 260 characters. Some RAM disks have none.
+    let path =
+        wide(folder.canonicalize().unwrap_or_else(|_| folder.into()).join(name).as_os_str())?;
     let (text, mut descriptor) = (wide(access_list.as_ref())?, Allocation(null_mut()));
     // SAFETY: the text ends in a zero, and the size may be left out.
     check(
