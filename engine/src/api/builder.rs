@@ -129,7 +129,7 @@ impl Builder {
     /// Lets this process's writes return before they reach the disk. It is off by default.
     ///
     /// Other processes still see each write at once, and a killed process loses nothing. A power
-    /// cut or a crash of the operating system may take each user's last writes, from about a
+    /// cut or a crash of the operating system may take each user's last writes, usually those of a
     /// second, but does not damage the store. Erasure stays durable, and [`Store::flush`] makes
     /// all writes so. In a bucket this changes nothing.
     pub fn relaxed_durability(mut self, relaxed: bool) -> Self {

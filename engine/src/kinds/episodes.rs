@@ -1,5 +1,6 @@
 //! Storing episodes, and listing them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mnemolog_events::{Embedding, Episode, Event, Id, Kind, Memory, Seq};
@@ -8,7 +9,7 @@ use mnemolog_secrets::repeats_but_for_masks;
 
 use super::listing::{self, Listing};
 use super::{erased, reminders};
-use crate::base::{Error, Result, Secrets};
+use crate::base::{Error, ErrorKind, Result, Secrets};
 use crate::embed;
 use crate::partition::group::Round;
 use crate::partition::mask::mask_new_turns;
@@ -53,8 +54,9 @@ pub(crate) fn store_episodes(
             mask_new_turns(user, &*policy.privacy()?, &mut episodes)?;
         }
     }
-    let batch = prepare(user, settings.as_deref(), episodes)?;
-    let commit = |round: &Round<'_, Vec<PreparedEpisode>, Vec<Stored>>, time_left: Duration| {
+    let batch = Arc::new(prepare(user, settings.as_deref(), episodes)?);
+    let commit = |round: &Round<'_, Arc<Vec<PreparedEpisode>>, Vec<Stored>>,
+                  time_left: Duration| {
         user.within(time_left).write(|txn| {
             let outcomes: Vec<_> =
                 round.requests().iter().map(|batch| txn.attempt(|txn| push(txn, batch))).collect();
@@ -65,10 +67,13 @@ pub(crate) fn store_episodes(
             }
         })
     };
+    let alone = || user.write(|txn| push(txn, &batch));
+    let Some(partition) = user.partition()? else { return alone() };
     let timeout = user.storage().config.lock_timeout;
-    match user.partition()? {
-        Some(partition) => user.logs.cache.open(partition).episodes.submit(batch, timeout, commit),
-        None => user.write(|txn| push(txn, &batch)),
+    match user.logs.cache.open(partition).episodes.submit(Arc::clone(&batch), timeout, commit) {
+        // It may be another caller's batch that does not fit.
+        Err(error) if error.kind() == ErrorKind::StorageFull => alone(),
+        stored => stored,
     }
 }
 

@@ -1,5 +1,7 @@
 //! One open partition: its view, brought up to the log's head before each read.
 
+use std::sync::Arc;
+
 use mnemolog_events::{Embedding, Event, Timestamp};
 use mnemolog_wal::{Head, PartitionId};
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -35,7 +37,7 @@ pub(crate) struct Partition {
     /// The writes that wait to share the next frame.
     pub(super) writers: Writers,
     /// Episodes that wait to be stored by one write.
-    pub episodes: Group<Vec<PreparedEpisode>, Vec<Stored>>,
+    pub episodes: Group<Arc<Vec<PreparedEpisode>>, Vec<Stored>>,
     /// The times of reminders' markers that wait to be replaced together.
     pub stale_markers: Group<Vec<Timestamp>, ()>,
 }

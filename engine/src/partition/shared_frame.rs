@@ -17,6 +17,9 @@ pub(super) struct SharedFrame {
     pub draft: Draft,
     /// The markers in `due/` that must be set before the commit.
     pub due: Vec<String>,
+    /// No write follows one that joins or splits scopes. It would resolve its own scope in place,
+    /// and keep that if the frame failed.
+    changes_scopes: bool,
     outcome: Outcome,
 }
 
@@ -26,18 +29,20 @@ type Outcome = Arc<OnceLock<Result<()>>>;
 impl SharedFrame {
     /// `records` are those that the draft has so far.
     pub fn new(
-        mut state: State,
+        state: State,
         draft: Draft,
         records: Vec<Record>,
         due: Vec<String>,
     ) -> (Self, Announcer) {
-        state.stage(records);
         let outcome = Outcome::default();
-        (Self { state, draft, due, outcome: Arc::clone(&outcome) }, Announcer(outcome))
+        let announcer = Announcer(Arc::clone(&outcome));
+        let mut frame = Self { state, draft, due, changes_scopes: false, outcome };
+        frame.stage(records);
+        (frame, announcer)
     }
 
     pub fn has_room(&self) -> bool {
-        self.state.is_valid() && self.draft.has_room()
+        self.state.is_valid() && self.draft.has_room() && !self.changes_scopes
     }
 
     /// Adds a write. If its decision fails or panics, the frame is as it was.
@@ -56,9 +61,15 @@ impl SharedFrame {
         let records = self.draft.push(changes.records)?;
         let has_records = !records.is_empty();
         self.due.extend(changes.due);
-        self.state.stage(records);
+        self.stage(records);
         write.answer_from(storage, user, &self.state);
         Ok(has_records)
+    }
+
+    fn stage(&mut self, records: Vec<Record>) {
+        let before = Arc::clone(self.state.view.scopes());
+        self.state.stage(records);
+        self.changes_scopes |= !Arc::ptr_eq(&before, self.state.view.scopes());
     }
 }
 

@@ -6,7 +6,7 @@ use mnemolog_wal::PartitionId;
 use parking_lot::Mutex;
 
 use super::{Logs, UserLog};
-use crate::base::{ErrorKind, Result, unless_gone};
+use crate::base::{Result, unless_gone};
 
 /// A log is added and removed only under its lock, so no commit falls between a sync and a removal.
 #[derive(Default)]
@@ -28,12 +28,9 @@ impl Logs {
 
     fn sync(&self, id: PartitionId) -> Result<()> {
         self.locked(id, "", |locked| {
-            let synced = unless_gone(locked.storage.recover(id)).map(drop);
-            // Trying again cannot mend damage.
-            if synced.as_ref().err().is_none_or(|it| it.kind() == ErrorKind::Corrupt) {
-                self.unsynced.0.lock().remove(&id);
-            }
-            synced
+            unless_gone(locked.storage.recover(id))?;
+            self.unsynced.0.lock().remove(&id);
+            Ok(())
         })
     }
 }

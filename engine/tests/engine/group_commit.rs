@@ -329,6 +329,33 @@ fn a_write_that_fills_the_disk_takes_no_other_with_it() {
 }
 
 #[test]
+fn an_episode_that_fills_the_disk_takes_no_other_with_it() {
+    let slow = Start::new().slow(None);
+    slow.disk.set_free_space(Some(20_000));
+    let (_, told) = during_a_sync(&slow, &|ana, nth| {
+        told(ana.remember("word ".repeat(if nth == 3 { 10_000 } else { 1 })))
+    });
+    for (nth, told) in told.into_iter().enumerate() {
+        let refusal = told.unwrap().err().map(|it| it.kind());
+        assert_eq!(refusal, (nth == 3).then_some(ErrorKind::StorageFull));
+    }
+}
+
+#[test]
+fn no_write_is_decided_on_a_join_of_scopes_that_may_yet_fail() {
+    let start = Start::new();
+    eventually(|| {
+        let slow = start.slow(None);
+        slow.gate.fails_second.store(true, SeqCst);
+        let (_, told) = during_a_sync(&slow, &|ana, nth| match nth {
+            0 => told(ana.join_scopes("draft", "shop")),
+            _ => own_note(ana, nth),
+        });
+        told.iter().flatten().map(Result::is_ok).eq((0..WRITERS).map(|nth| nth > 0))
+    });
+}
+
+#[test]
 fn no_write_is_acknowledged_if_the_sync_that_it_shares_fails() {
     let start = Start::new();
     eventually(|| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mnemolog::wal::{Options, SimFs};
-use mnemolog::{Builder, Fact, Listing, Note, Reminder, Result, Store, User};
+use mnemolog::{Builder, ErrorKind, Fact, Listing, Note, Reminder, Result, Store, User};
 
 use crate::world::{World, eventually, listed, quiet, time};
 
@@ -79,6 +79,42 @@ fn each_of_these_makes_the_writes_before_it_durable() {
         ["one", "two"].into_iter().try_for_each(|text| ana.remember(text).map(drop)).unwrap();
         act(&disk, &store).unwrap();
         assert!(after_power_cuts(&disk).all(|it| texts(&it) == ["one", "two"]), "act {place}");
+    }
+}
+
+#[test]
+fn a_flush_that_damage_stops_fails_every_time() {
+    let disk = SimFs::new(0);
+    let (store, ana) = relaxed(&disk);
+    ana.remember("walnuts").unwrap();
+    store.flush().unwrap();
+    ana.remember("two").unwrap();
+    let [path] = disk.files_containing(b"walnuts").try_into().unwrap();
+    let mut bytes = disk.files()[&path].clone();
+    let at = bytes.windows(7).position(|it| it == b"walnuts").unwrap();
+    bytes[at] ^= 1;
+    disk.overwrite(&path, &bytes).unwrap();
+
+    for _ in 0..2 {
+        assert_eq!(store.flush().unwrap_err().kind(), ErrorKind::Corrupt);
+    }
+}
+
+#[test]
+fn a_read_only_anchor_outlives_a_power_cut_wherever_a_writer_was_killed() {
+    for calls in 0.. {
+        let disk = SimFs::new(calls);
+        let ana = strict(&disk).user("ana").unwrap();
+        ana.remember("one").unwrap();
+        disk.crash_after(calls);
+        let written = ana.remember("two");
+
+        let reader = on(&disk.process()).read_only(true).open("/store").unwrap();
+        reader.anchor().unwrap();
+        assert!(after_power_cuts(&disk).all(|it| texts(&it) == texts(&reader)), "call {calls}");
+        if written.is_ok() {
+            break;
+        }
     }
 }
 

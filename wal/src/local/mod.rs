@@ -274,7 +274,8 @@ impl Backend for Folder {
         }
         let scan = log.scan(stored)?;
         let head = if self.options.read_only {
-            if stored.is_some_and(|stored| stored.unsynced.is_some()) {
+            // An anchor or a backup may name what is read here.
+            if stored.is_none_or(|stored| scan.end.seq > stored.synced.seq) {
                 log.sync_in_place(&scan)?;
             }
             self.recovered.lock().insert(partition, (stored, scan.end));

@@ -160,7 +160,9 @@ impl Log<'_> {
                 self.remove(&path)?;
             }
         }
-        for number in (known.segment..=end.segment).filter(|_| end.seq > known.seq) {
+        // With a tip, an earlier recovery may have cut the log and died before syncing that.
+        let needs_sync = end.seq > known.seq || tip.is_some();
+        for number in (known.segment..=end.segment).filter(|_| needs_sync) {
             let offset = if number == known.segment { known.offset } else { 0 };
             let (path, bytes) = (self.segment_path(number), self.range(number, offset..u32::MAX)?);
             let file = self.open_segment(number, Access::Write)?;
@@ -182,7 +184,7 @@ impl Log<'_> {
         file.advance_synced(head, true).map(|()| head)
     }
 
-    /// Syncs relaxed commits without changing a byte, for a read-only open.
+    /// Syncs the commits past HEAD without changing a byte, for a read-only open.
     pub fn sync_in_place(&self, scan: &RecoveryScan) -> Result<()> {
         let path = self.segment_path(scan.end.segment);
         let sync = |access| self.fs().open(&path, access).and_then(|file| file.sync());
