@@ -112,8 +112,8 @@ impl Builder {
     }
 
     /// Caps the memory that open users' views take; 256 MiB by default. The pages of mapped index
-    /// files do not count, since the operating system can take them back. The user last called
-    /// stays open even if they alone take more.
+    /// files do not count, since the operating system can take them back; on Windows, which maps
+    /// none, index files do. The user last called stays open even if they alone take more.
     pub fn cache_bytes(mut self, bytes: usize) -> Self {
         self.config.cache_bytes = bytes;
         self
