@@ -37,7 +37,7 @@ jobs:
         include:
           - { runner: ubuntu-24.04-arm, command: ./test }
           - { runner: macos-15, command: ./test }
-          # The Python and Node tests need Unix. The release's own trial covers them on Windows.
+          # The Python and Node tests need Unix. On Windows, only a release tries those packages.
           - { runner: windows-2025, command: cargo test --workspace --locked --no-fail-fast }
     name: ${{ matrix.runner }}
     runs-on: ${{ matrix.runner }}

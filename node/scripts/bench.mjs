@@ -5,6 +5,7 @@
  *     (cd node && npm ci && npm run build && node scripts/bench.mjs)
  *
  * The texts and vectors are random, from a fixed seed. Both sides are given the query's vector.
+ * Filling the store takes two minutes, before the timing starts.
  */
 
 import { execFileSync } from "node:child_process";
