@@ -4,6 +4,7 @@
 
 mod ambient;
 mod backend;
+mod backoff;
 #[cfg(feature = "s3")]
 mod bucket;
 mod bytes;

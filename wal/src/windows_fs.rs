@@ -9,14 +9,11 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use crate::backoff::Backoff;
 use crate::fs::if_present;
 use crate::{Access, Bytes, File, Fs, Guard};
-
-const FIRST_PAUSE: Duration = Duration::from_micros(50);
-const MAX_PAUSE: Duration = Duration::from_millis(2);
 
 const ERROR_SHARING_VIOLATION: i32 = 32;
 const ERROR_DELETE_PENDING: i32 = 303;
@@ -38,18 +35,16 @@ impl WindowsFs {
     }
 
     fn retry<T>(&self, mut call: impl FnMut(&dyn Fs) -> io::Result<T>) -> io::Result<T> {
-        let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let mut backoff = Backoff::new(self.wait);
         loop {
             match call(&*self.inner) {
-                Err(error) if is_in_use(&error) && start.elapsed() < self.wait => {}
+                Err(error) if is_in_use(&error) && backoff.pause() => {}
                 Err(error) if is_in_use(&error) => {
                     let cause = "another program has it open, or this user has no right to it";
                     return Err(io::Error::new(error.kind(), format!("{cause} ({error})")));
                 }
                 other => return other,
             }
-            thread::sleep(pause);
-            pause = MAX_PAUSE.min(pause * 3 / 2);
         }
     }
 }

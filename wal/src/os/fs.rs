@@ -2,15 +2,13 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-use std::{fs, io, process, thread};
+use std::time::Duration;
+use std::{fs, io, process};
 
 use super::{mapping, system};
+use crate::backoff::Backoff;
 use crate::fs::{Access, File, Fs, if_present};
 use crate::{Bytes, Guard, WindowsFs};
-
-const FIRST_PAUSE: Duration = Duration::from_micros(50);
-const MAX_PAUSE: Duration = Duration::from_millis(2);
 
 /// The operating system's file system.
 pub(crate) fn system_fs() -> Arc<dyn Fs> {
@@ -59,16 +57,14 @@ impl Fs for OsFs {
     fn lock(&self, path: &Path, access: Access, wait: Duration) -> io::Result<Option<Guard>> {
         // A lock belongs to its descriptor, so a fresh one excludes other threads as well.
         let file = system::open(path, access)?;
-        let start = Instant::now();
-        let mut pause = FIRST_PAUSE;
+        let mut backoff = Backoff::new(wait);
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Box::new(Locked { file, owner: process::id() }))),
                 Err(fs::TryLockError::Error(error)) => return Err(error),
-                Err(fs::TryLockError::WouldBlock) if start.elapsed() >= wait => return Ok(None),
-                Err(fs::TryLockError::WouldBlock) => thread::sleep(pause),
+                Err(fs::TryLockError::WouldBlock) if backoff.pause() => {}
+                Err(fs::TryLockError::WouldBlock) => return Ok(None),
             }
-            pause = MAX_PAUSE.min(pause * 3 / 2);
         }
     }
 }
