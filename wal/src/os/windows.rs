@@ -109,16 +109,15 @@ fn create<T>(
         wide(folder.canonicalize().unwrap_or_else(|_| folder.into()).join(name).as_os_str())?;
     let (text, mut descriptor) = (wide(access_list.as_ref())?, Allocation(null_mut()));
     // SAFETY: the text ends in a zero, and the size may be left out.
-    check(
-        unsafe {
-            ConvertStringSecurityDescriptorToSecurityDescriptorW(
-                text.as_ptr(),
-                SDDL_REVISION_1,
-                &mut descriptor.0,
-                null_mut(),
-            )
-        } != 0,
-    )?;
+    let parsed = unsafe {
+        ConvertStringSecurityDescriptorToSecurityDescriptorW(
+            text.as_ptr(),
+            SDDL_REVISION_1,
+            &mut descriptor.0,
+            null_mut(),
+        )
+    };
+    check(parsed != 0)?;
     let security = SECURITY_ATTRIBUTES {
         nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
         lpSecurityDescriptor: descriptor.0,
@@ -140,11 +139,10 @@ fn user_id() -> io::Result<String> {
     let (size, mut used) = (size_of_val(&buffer) as u32, 0);
     let user = buffer.as_mut_ptr().cast::<TOKEN_USER>();
     // SAFETY: the buffer is as long as `size` says.
-    check(
-        unsafe {
-            GetTokenInformation(token.as_raw_handle(), TokenUser, user.cast(), size, &mut used)
-        } != 0,
-    )?;
+    let filled = unsafe {
+        GetTokenInformation(token.as_raw_handle(), TokenUser, user.cast(), size, &mut used)
+    };
+    check(filled != 0)?;
     let mut text = null_mut();
     // SAFETY: the call above filled in the buffer, which also holds what `Sid` points to.
     check(unsafe { ConvertSidToStringSidW((*user).User.Sid, &mut text) } != 0)?;
