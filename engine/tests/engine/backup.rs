@@ -91,7 +91,7 @@ fn check_racing_backups(writer: fn(Builder) -> Builder, copier: fn(Builder) -> B
             let other = store.clone();
             let racing =
                 Interrupted::new(&disk, at, move || change(&other, &other.user("ana").unwrap()));
-            let reading = |path| copier(on(racing.clone())).read_only(true).open(path).unwrap();
+            let reading = |path| copier(on(racing.fs.clone())).read_only(true).open(path).unwrap();
 
             reading("/store").backup("/backup").unwrap();
 

@@ -1,7 +1,7 @@
 //! Stores on a simulated disk, and a way to act in the middle of another's call.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -18,15 +18,22 @@ pub fn on(fs: Arc<dyn Fs>) -> Builder {
 
 /// A disk on which something else happens just before one sync of a folder.
 pub struct Interrupted {
-    disk: Arc<SimFs>,
-    syncs: AtomicUsize,
+    pub fs: Arc<dyn Fs>,
+    syncs: Arc<AtomicUsize>,
     at: usize,
-    act: Box<dyn Fn() + Send + Sync>,
 }
 
 impl Interrupted {
-    pub fn new(disk: &Arc<SimFs>, at: usize, act: impl Fn() + Send + Sync + 'static) -> Arc<Self> {
-        Arc::new(Self { disk: disk.process(), syncs: 0.into(), at, act: Box::new(act) })
+    pub fn new(disk: &Arc<SimFs>, at: usize, act: impl Fn() + Send + Sync + 'static) -> Self {
+        let syncs = Arc::new(AtomicUsize::new(0));
+        let counted = Arc::clone(&syncs);
+        let fs = before_each_sync(disk.process(), move |synced| {
+            if matches!(synced, Synced::Folder) && counted.fetch_add(1, Ordering::SeqCst) == at {
+                act();
+            }
+            Ok(())
+        });
+        Self { fs, syncs, at }
     }
 
     pub fn has_acted(&self) -> bool {
@@ -34,16 +41,65 @@ impl Interrupted {
     }
 }
 
-impl Fs for Interrupted {
+/// What is about to be synced.
+pub enum Synced<'a> {
+    File(&'a Path),
+    Folder,
+}
+
+type Hook = Arc<dyn Fn(Synced<'_>) -> io::Result<()> + Send + Sync>;
+
+/// A disk that calls `hook` before each sync. If that fails, so does the sync.
+pub fn before_each_sync(
+    disk: Arc<SimFs>,
+    hook: impl Fn(Synced<'_>) -> io::Result<()> + Send + Sync + 'static,
+) -> Arc<dyn Fs> {
+    Arc::new(HookedFs { disk, hook: Arc::new(hook) })
+}
+
+struct HookedFile {
+    file: Box<dyn File>,
+    path: PathBuf,
+    hook: Hook,
+}
+
+impl File for HookedFile {
+    fn sync(&self) -> io::Result<()> {
+        (self.hook)(Synced::File(&self.path))?;
+        self.file.sync()
+    }
+
+    fn size(&self) -> io::Result<u64> {
+        self.file.size()
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.file.read_at(buffer, offset)
+    }
+
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        self.file.write_at(bytes, offset)
+    }
+
+    fn truncate(&self, len: u64) -> io::Result<()> {
+        self.file.truncate(len)
+    }
+}
+
+struct HookedFs {
+    disk: Arc<SimFs>,
+    hook: Hook,
+}
+
+impl Fs for HookedFs {
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        if self.syncs.fetch_add(1, Ordering::SeqCst) == self.at {
-            (self.act)();
-        }
+        (self.hook)(Synced::Folder)?;
         self.disk.sync_dir(path)
     }
 
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
-        self.disk.open(path, access)
+        let file = self.disk.open(path, access)?;
+        Ok(Box::new(HookedFile { file, path: path.into(), hook: Arc::clone(&self.hook) }))
     }
 
     fn size(&self, path: &Path) -> io::Result<Option<u64>> {

@@ -168,7 +168,7 @@ fn a_change_during_the_copy_is_refused_and_the_next_run_has_it() {
             let plain = on(disk.clone()).open("/plain").unwrap();
             let writer = plain.clone();
             let racing = Interrupted::new(&disk, at, move || change(&writer));
-            let outcome = keyed(racing.clone()).encrypt("/plain", "/locked");
+            let outcome = keyed(racing.fs.clone()).encrypt("/plain", "/locked");
             if let Err(error) = outcome {
                 assert_eq!(error.kind(), ErrorKind::Conflict);
                 refusals += 1;

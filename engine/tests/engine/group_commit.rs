@@ -1,17 +1,17 @@
 //! Writes that arrive during a sync share the next, and still go one after another.
 
 use std::io;
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, RwLock};
 use std::thread;
 use std::time::Duration;
 
-use mnemolog::wal::{Access, Bytes, File, Fs, Guard, Options, Random, SimClock, SimFs, SimRandom};
+use mnemolog::wal::{Fs, Options, Random, SimClock, SimFs, SimRandom};
 use mnemolog::{
     Context, Episode, ErrorKind, Fact, Id, Note, NoteBatch, Reminder, Result, Rule, Store, User,
 };
 
+use crate::disk::{Synced, before_each_sync};
 use crate::world::{eventually, quiet, time};
 
 const WRITERS: usize = 6;
@@ -36,77 +36,25 @@ struct Gate {
     fails_second: AtomicBool,
 }
 
-struct SlowFile(Box<dyn File>, Arc<Gate>);
-
-impl File for SlowFile {
-    fn sync(&self) -> io::Result<()> {
-        let nth = self.1.syncs.fetch_add(1, SeqCst);
-        drop(self.1.shut.read());
+impl Gate {
+    fn pass(&self) -> io::Result<()> {
+        let nth = self.syncs.fetch_add(1, SeqCst);
+        drop(self.shut.read());
         thread::sleep(Duration::from_millis(2));
-        if nth == 1 && self.1.fails_second.load(SeqCst) {
+        if nth == 1 && self.fails_second.load(SeqCst) {
             return Err(io::Error::other("the sync failed"));
         }
-        self.0.sync()
-    }
-
-    fn size(&self) -> io::Result<u64> {
-        self.0.size()
-    }
-
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.0.read_at(buffer, offset)
-    }
-
-    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        self.0.write_at(bytes, offset)
-    }
-
-    fn truncate(&self, len: u64) -> io::Result<()> {
-        self.0.truncate(len)
+        Ok(())
     }
 }
 
-impl Fs for Slow {
-    fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
-        let file = self.disk.open(path, access)?;
-        let is_log = path.extension().is_some_and(|it| it == "log");
-        Ok(if is_log { Box::new(SlowFile(file, Arc::clone(&self.gate))) } else { file })
-    }
-
-    fn size(&self, path: &Path) -> io::Result<Option<u64>> {
-        self.disk.size(path)
-    }
-
-    fn create_dir(&self, path: &Path) -> io::Result<()> {
-        self.disk.create_dir(path)
-    }
-
-    fn list(&self, path: &Path) -> io::Result<Vec<String>> {
-        self.disk.list(path)
-    }
-
-    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        self.disk.rename(from, to)
-    }
-
-    fn remove_file(&self, path: &Path) -> io::Result<()> {
-        self.disk.remove_file(path)
-    }
-
-    fn remove_dir(&self, path: &Path) -> io::Result<()> {
-        self.disk.remove_dir(path)
-    }
-
-    fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        self.disk.sync_dir(path)
-    }
-
-    fn map(&self, path: &Path) -> io::Result<Bytes> {
-        self.disk.map(path)
-    }
-
-    fn lock(&self, path: &Path, access: Access, wait: Duration) -> io::Result<Option<Guard>> {
-        self.disk.lock(path, access, wait)
+impl Slow {
+    fn fs(&self) -> Arc<dyn Fs> {
+        let gate = Arc::clone(&self.gate);
+        before_each_sync(Arc::clone(&self.disk), move |synced| match synced {
+            Synced::File(path) if path.extension().is_some_and(|it| it == "log") => gate.pass(),
+            _ => Ok(()),
+        })
     }
 }
 
@@ -171,7 +119,7 @@ fn told(result: Result<impl std::fmt::Debug>) -> Result<String> {
 
 /// Starts the writers while another write is held in its sync. `None` is a panic.
 fn during_a_sync(slow: &Arc<Slow>, write: Write<'_>) -> (User, Vec<Option<Result<String>>>) {
-    let ana = open(slow.clone(), slow.clone()).user("ana").unwrap();
+    let ana = open(slow.fs(), slow.clone()).user("ana").unwrap();
     let told = thread::scope(|scope| {
         let (ana, shut) = (&ana, slow.gate.shut.write());
         scope.spawn(|| ana.remember("held up").unwrap());
@@ -375,7 +323,7 @@ fn no_write_is_acknowledged_if_the_sync_that_it_shares_fails() {
 #[test]
 fn a_reader_sees_no_write_before_its_sync() {
     let slow = Start::new().slow(None);
-    let ana = &open(slow.clone(), slow.clone()).user("ana").unwrap();
+    let ana = &open(slow.fs(), slow.clone()).user("ana").unwrap();
     let plan = |user: &User| user.note("plan").unwrap().unwrap().id.seq();
     thread::scope(|scope| {
         let write = || (0..20).try_for_each(|_| ana.set_note(Note::text("plan", "next")).map(drop));
