@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use mnemolog_wal::{Access, Bytes, Error, Fs, Options, PartitionId, Result, Seq, SimFs, WindowsFs};
 
-use crate::world::{BackendExt, Place, Store, line, open_simulated, simulated};
+use crate::world::{BackendExt, Place, Store, line, names_and_bytes, open_simulated, simulated};
 
 struct Windows(Arc<SimFs>);
 
@@ -23,11 +23,7 @@ impl Place for Windows {
     }
 
     fn contents(&self) -> Vec<u8> {
-        let files = self.0.files().into_iter();
-        files
-            .flat_map(|(path, bytes)| [path.into_os_string().into_encoded_bytes(), bytes])
-            .flatten()
-            .collect()
+        names_and_bytes(self.0.files())
     }
 }
 

@@ -60,12 +60,16 @@ impl Place for Folder {
     }
 
     fn contents(&self) -> Vec<u8> {
-        let files = files_under(self.0.path()).into_iter();
-        files
-            .flat_map(|(path, bytes)| [path.into_os_string().into_encoded_bytes(), bytes])
-            .collect::<Vec<_>>()
-            .concat()
+        names_and_bytes(files_under(self.0.path()))
     }
+}
+
+pub fn names_and_bytes(files: BTreeMap<PathBuf, Vec<u8>>) -> Vec<u8> {
+    files
+        .into_iter()
+        .flat_map(|(path, bytes)| [path.into_os_string().into_encoded_bytes(), bytes])
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 pub fn files_under(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
